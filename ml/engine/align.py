@@ -1,0 +1,57 @@
+"""Lay a probe over the best sample of an enrolment, and measure how well they agree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.engine.agreement import Overlap
+from ml.engine.coarse import CoarseSearch
+from ml.engine.fine import Warp, refine
+from ml.engine.surface import Surface
+
+_COARSE = CoarseSearch(size=20, step=2 / 3)
+_COARSE_CANDIDATES = 3
+_STEPS = 2
+
+
+class Pattern(Surface):
+    """A whole descriptor map, which keeps the spectra that it needs as probe or as reference."""
+
+    @cached_property
+    def as_probe(self) -> Array:
+        return _COARSE.probe_spectra(self)
+
+    @cached_property
+    def as_reference(self) -> Array:
+        return _COARSE.reference_spectra(self.shrunk(_COARSE.size).descriptors[None])
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """`merit` is the raw score: higher for more alike, and not yet calibrated."""
+
+    warp: Warp
+    merit: float
+
+    @property
+    def reference(self) -> int:
+        return self.warp.placement.reference
+
+
+def align(probe: Pattern, references: Sequence[Pattern]) -> Alignment:
+    spectra = np.concatenate([reference.as_reference for reference in references], axis=-1)
+    candidates = [
+        _settle(Warp.rigid(placement), probe.half_size, references[placement.reference].half_size)
+        for placement in _COARSE.best_placements(probe.as_probe, spectra, _COARSE_CANDIDATES)
+    ]
+    warp, _ = max(candidates, key=lambda candidate: candidate[1].rough_merit)
+    warp, overlap = _settle(warp, probe, references[warp.placement.reference])
+    return Alignment(warp, overlap.merit)
+
+
+def _settle(warp: Warp, probe: Surface, reference: Surface) -> tuple[Warp, Overlap]:
+    warp = refine(warp, probe, reference, _STEPS)
+    return warp, Overlap(Surface(*warp.pull(probe)), reference)

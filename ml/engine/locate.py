@@ -1,0 +1,119 @@
+"""Find the limb, and bring it to a standard width and an upright axis."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ml.arrays import Array, blur, centre_of, erode, masked_blur, resize, scaling, similarity
+from ml.errors import Flaw, PoorFrameError
+
+CANVAS = 120
+LIMB_WIDTH = 82
+_CANVAS_CENTRE = ((CANVAS - 1) / 2, (CANVAS - 1) / 2)
+_CROP_WIDTH = 76
+_THUMBNAIL_AREA = 112 * 84
+# A background is darker than this share of the skin's brightness.
+_BACKGROUND_LEVEL = 0.5
+_SMALLEST_LIMB = 0.005
+
+
+@dataclass(frozen=True)
+class Limb:
+    """`canvas` is the frame through the 3x3 `matrix`; `mask` is 1 on the limb and 0 off it."""
+
+    canvas: Array
+    mask: Array
+    matrix: Array
+    is_crop: bool
+
+    @property
+    def width_in_frame(self) -> float:
+        width = _CROP_WIDTH if self.is_crop else LIMB_WIDTH
+        return width / float(np.sqrt(np.linalg.det(self.matrix)))
+
+
+def locate(frame: Array) -> Limb:
+    height, width = frame.shape
+    shrink = min(1.0, np.sqrt(_THUMBNAIL_AREA / frame.size))
+    thumbnail = _shrunk(frame, shrink)
+    to_thumbnail = scaling(thumbnail.shape[1] / width, thumbnail.shape[0] / height)
+    mask = _limb_mask(thumbnail)
+    is_crop = bool(mask.all())
+    if is_crop:
+        placement = similarity(centre_of(mask), _CANVAS_CENTRE, 0, _CROP_WIDTH / min(mask.shape))
+    else:
+        placement = _stand_upright(thumbnail, mask)
+    matrix = placement @ to_thumbnail
+    on_canvas = cv2.warpAffine(mask * np.uint8(255), placement[:2], (CANVAS, CANVAS)) > 160
+    return Limb(to_canvas(frame, matrix), on_canvas.astype(np.float32), matrix, is_crop)
+
+
+def to_canvas(frame: Array, matrix: Array, zoom: int = 1) -> Array:
+    """Warp a frame without aliasing its hair and noise into the veins' band."""
+    matrix = scaling(zoom, zoom) @ matrix
+    small = _shrunk(frame, min(1.0, 2 * np.sqrt(np.linalg.det(matrix)))).astype(np.float32)
+    matrix = matrix @ scaling(frame.shape[1] / small.shape[1], frame.shape[0] / small.shape[0])
+    small = blur(small, 0.4 / np.sqrt(np.linalg.det(matrix)))
+    size = (CANVAS * zoom, CANVAS * zoom)
+    return cv2.warpAffine(small, matrix[:2], size, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _shrunk(frame: Array, factor: float) -> Array:
+    height, width = (max(1, round(side * factor)) for side in frame.shape)
+    # Halving takes OpenCV's fast path; an arbitrary ratio on a large frame does not.
+    while frame.shape[1] >= 4 * width and min(frame.shape) >= 2:
+        frame = resize(frame, frame.shape[1] // 2, frame.shape[0] // 2)
+    return resize(frame, width, height)
+
+
+def _limb_mask(thumbnail: Array) -> Array:
+    smooth = blur(thumbnail, 0.8)
+    split, bright = cv2.threshold(smooth, 0, 1, cv2.THRESH_OTSU)
+    if bright.all() or not bright.any():
+        return np.ones_like(bright)
+    skin_level, background = cv2.mean(smooth, bright)[0], cv2.mean(smooth, 1 - bright)[0]
+    if background > _BACKGROUND_LEVEL * skin_level:
+        return np.ones_like(bright)
+    # Otsu's split cuts off the shaded flank of an unevenly lit limb.
+    bright = (smooth > background + 0.7 * (split - background)).astype(np.uint8)
+    bright = cv2.morphologyEx(bright, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    outlines, _ = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    mask = np.zeros_like(bright)
+    if outlines:
+        cv2.drawContours(mask, [max(outlines, key=cv2.contourArea)], -1, 1, cv2.FILLED)
+    if mask.mean() < _SMALLEST_LIMB:
+        raise PoorFrameError(Flaw.NO_WRIST)
+    return mask
+
+
+def _stand_upright(thumbnail: Array, mask: Array) -> Array:
+    angle = -_across_angle(thumbnail, mask)
+    rows, columns = np.nonzero(mask)
+    centroid = (float(columns.mean()), float(rows.mean()))
+    along = columns * np.sin(angle) + rows * np.cos(angle)
+    # Each pixel votes for the width of its own slice, so thin corners count for little.
+    slices = (along - along.min()).astype(int)
+    widths = blur(np.bincount(slices).astype(np.float32)[:, None], 2)[:, 0]
+    width = float(np.median(widths[slices]))
+    return similarity(centroid, _CANVAS_CENTRE, angle, LIMB_WIDTH / width)
+
+
+def _across_angle(thumbnail: Array, mask: Array) -> float:
+    """The direction across the limb.
+
+    The outline and the veins both run along a limb. The shape's long axis is no guide: a frame
+    may hold a piece of forearm that is wider than it is long.
+    """
+    weight = mask.astype(np.float32)
+    log_image = np.log(thumbnail.astype(np.float32) + 4)
+    detail = masked_blur(log_image, weight, 0.8) - masked_blur(log_image, weight, 2.5)
+    votes = _gradient_vote(blur(weight, 2), 1.0) + _gradient_vote(detail, erode(weight, 4))
+    return float(np.angle(votes) / 2)
+
+
+def _gradient_vote(image: Array, weight: Array | float) -> complex:
+    """The mean doubled angle of the gradient; its length is 1 when all gradients agree."""
+    gradient = cv2.Sobel(image, cv2.CV_32F, 1, 0) + 1j * cv2.Sobel(image, cv2.CV_32F, 0, 1)
+    doubled = weight * gradient**2
+    return complex(doubled.sum() / (np.abs(doubled).sum() + 1e-9))

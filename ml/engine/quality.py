@@ -1,0 +1,54 @@
+"""Refuse a frame on which no decision can rest, and say what is wrong with it."""
+
+import numpy as np
+
+from ml.arrays import Array, centre_of
+from ml.engine.inputs import Segmentation
+from ml.engine.locate import CANVAS, Limb
+from ml.errors import Flaw, PoorFrameError
+
+_LEAST_PIXELS_ACROSS = 56
+_LONGEST_ASPECT = 8
+_LEAST_SHARE_ACROSS = 0.14
+_FARTHEST_FROM_MIDDLE = 0.37
+_DARKEST_SKIN = 36
+_BURNT_OUT = 250
+_MOST_BURNT_SHARE = 0.4
+_LEAST_SKIN_SHARE = 0.35
+# In pixels of the canvas.
+_LEAST_SKIN_AREA = 1500
+_LEAST_VEIN_AREA = 100
+
+
+def check_frame(frame: Array) -> None:
+    if frame.ndim != 2 or frame.dtype != np.uint8:
+        raise ValueError("A frame is a two-dimensional array of uint8.")
+    _refuse_if(min(frame.shape) < _LEAST_PIXELS_ACROSS, Flaw.TOO_FAR)
+    _refuse_if(max(frame.shape) > _LONGEST_ASPECT * min(frame.shape), Flaw.NO_WRIST)
+
+
+def check_limb(frame: Array, limb: Limb) -> None:
+    skin = limb.canvas[limb.mask > 0]
+    _refuse_if(skin.size == 0, Flaw.NO_WRIST)
+    if np.median(skin) < _DARKEST_SKIN:
+        # With no outline either, this is the empty background.
+        raise PoorFrameError(Flaw.NO_WRIST if limb.is_crop else Flaw.TOO_DARK)
+    _refuse_if(np.mean(skin > _BURNT_OUT) > _MOST_BURNT_SHARE, Flaw.TOO_BRIGHT)
+    middle = np.linalg.solve(limb.matrix, [CANVAS / 2, CANVAS / 2, 1])[:2]
+    offset = np.abs(middle - centre_of(frame)) / frame.shape[::-1]
+    _refuse_if(offset.max() > _FARTHEST_FROM_MIDDLE, Flaw.OFF_CENTRE)
+    least_width = max(_LEAST_PIXELS_ACROSS, _LEAST_SHARE_ACROSS * min(frame.shape))
+    _refuse_if(limb.width_in_frame < least_width, Flaw.TOO_FAR)
+
+
+def check_segmentation(limb: Limb, segmentation: Segmentation) -> None:
+    skin_area = segmentation.skin.sum()
+    _refuse_if(skin_area < _LEAST_SKIN_SHARE * limb.mask.sum(), Flaw.NO_WRIST)
+    _refuse_if(segmentation.blurred > 0.5, Flaw.BLURRED)
+    _refuse_if(skin_area < _LEAST_SKIN_AREA, Flaw.OFF_CENTRE)
+    _refuse_if(segmentation.veins.sum() < _LEAST_VEIN_AREA, Flaw.FEW_VEINS)
+
+
+def _refuse_if(condition: bool | np.bool_, flaw: Flaw) -> None:
+    if condition:
+        raise PoorFrameError(flaw)

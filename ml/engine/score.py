@@ -1,0 +1,51 @@
+"""Turn a merit into evidence: the estimated -log10 of the chance that a stranger does as well."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.errors import DataSetError
+
+_TAIL = 0.02
+FEWEST_COMPARISONS = 500
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A Gumbel law, since a merit is the best of many poses. It is fitted on its tail alone."""
+
+    location: float
+    spread: float
+    comparisons: int
+
+    @classmethod
+    def fit(cls, stranger_merits: Array) -> "Calibration":
+        merits = np.sort(stranger_merits[~np.isnan(stranger_merits)])
+        count = int(len(merits) * _TAIL)
+        if len(merits) < FEWEST_COMPARISONS:
+            raise DataSetError(
+                f"Calibration needs {FEWEST_COMPARISONS} comparisons between different "
+                f"people, and there are {len(merits)}."
+            )
+        start = merits[-count - 1]
+        spread = float(np.mean(merits[-count:] - start))
+        return cls(float(start + spread * np.log(_TAIL)), spread, len(merits))
+
+    def evidence(self, merit: Array | float) -> Array:
+        excess = (np.asarray(merit) - self.location) / self.spread
+        # Far out, the law is a plain exponential, and the exact form would underflow.
+        near = np.clip(excess, -3, 30)
+        return np.asarray(
+            (np.maximum(excess - 30, 0) - np.log(-np.expm1(-np.exp(-near)))) / np.log(10)
+        )
+
+    def merit_for(self, evidence: float) -> float:
+        """The inverse of `evidence`, in the tail."""
+        return float(self.location + self.spread * evidence * np.log(10))
+
+    def no_looser_than(self, other: "Calibration", evidence: float) -> "Calibration":
+        """Asks at least the merit that `other` asks, for this much evidence and for any more."""
+        spread = max(self.spread, other.spread)
+        merit = max(self.merit_for(evidence), other.merit_for(evidence))
+        return Calibration(float(merit - spread * evidence * np.log(10)), spread, self.comparisons)

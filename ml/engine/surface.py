@@ -1,0 +1,75 @@
+"""A descriptor map that can be turned, and the copies of it that alignment works on.
+
+Its eight channels are four complex numbers. When the image turns by an angle, each number turns
+by that angle times its spin, so one pass of the network serves every pose.
+"""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ml.arrays import Array, resize
+from ml.engine.locate import CANVAS
+
+GRID = CANVAS // 2
+SPINS = np.array([0, 1, 2, 2])
+CHANNELS = 2 * len(SPINS)
+
+
+def steer(descriptors: Array, angle: float | Array) -> Array:
+    """The values that descriptors take when their image turns by `angle`."""
+    phases = np.exp(1j * SPINS * angle).astype(np.complex64)
+    return np.asarray(descriptors.view(np.complex64) * phases).view(np.float32)
+
+
+def unit_grid(size: int) -> Array:
+    """The x and y of each cell's centre, on a canvas that runs from -1 to 1."""
+    centres = ((np.arange(size) + 0.5) * 2 / size - 1).astype(np.float32)
+    return np.dstack(np.meshgrid(centres, centres))
+
+
+class Surface:
+    def __init__(self, descriptors: Array, mask: Array) -> None:
+        self.size: int = mask.shape[0]
+        self.mask = mask
+        self.descriptors = descriptors
+
+    def shrunk(self, size: int) -> "Surface":
+        halves = [resize(half, size, size) for half in self._halves]
+        return Surface(np.concatenate(halves, axis=-1), resize(self.mask, size, size))
+
+    def sample(self, points: Array) -> "tuple[Array, Array]":
+        """Descriptors and mask at an image of points on the unit canvas; zero beyond it."""
+        cells = (points + np.float32(1 - 1 / self.size)) * np.float32(self.size / 2)
+        first, second, mask = (
+            cv2.remap(layer, cells, None, cv2.INTER_LINEAR) for layer in (*self._halves, self.mask)
+        )
+        return np.concatenate([first, second], axis=-1), mask
+
+    @cached_property
+    def half_size(self) -> "Surface":
+        return self.shrunk(self.size // 2)
+
+    @cached_property
+    def energy(self) -> Array:
+        return np.asarray(np.einsum("yxc,yxc->yx", self.descriptors, self.descriptors))
+
+    @cached_property
+    def gradients(self) -> Array:
+        """Along x and y of the unit canvas: 2 x cells x channels."""
+        along = [
+            cv2.Sobel(self.descriptors, cv2.CV_32F, *order, ksize=1, scale=self.size / 4)
+            for order in ((1, 0), (0, 1))
+        ]
+        return np.stack(along).reshape(2, -1, CHANNELS)
+
+    @cached_property
+    def gradient_products(self) -> Array:
+        """The structure tensor of each cell: 4 x cells."""
+        return np.asarray(np.einsum("inc,jnc->ijn", self.gradients, self.gradients)).reshape(4, -1)
+
+    @cached_property
+    def _halves(self) -> list[Array]:
+        # OpenCV's fast paths stop at four channels.
+        return [np.ascontiguousarray(half) for half in np.split(self.descriptors, 2, axis=-1)]

@@ -1,0 +1,130 @@
+"""Error rates, named as in ISO/IEC 19795. A refusal counts as a non-match."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.evaluation.protocol import Comparisons
+
+_RESAMPLES = 300
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A share from 0 to 1, with its 95% interval."""
+
+    name: str
+    value: float
+    low: float
+    high: float
+
+
+class ErrorCurve:
+    """FMR and FNMR at every threshold. The scores are sorted once, for any weights."""
+
+    def __init__(self, scores: Array, mated: Array) -> None:
+        scores = np.where(np.isnan(scores), -np.inf, scores).ravel()
+        self._order = np.argsort(scores)
+        self._mated = mated.ravel()[self._order]
+        ordered = scores[self._order]
+        self.thresholds = np.append(np.unique(ordered[np.isfinite(ordered)]), np.inf)
+        self._below = np.searchsorted(ordered, self.thresholds)
+
+    def rates(self, weights: Array | None = None) -> tuple[Array, Array]:
+        weight = 1.0 if weights is None else weights.ravel()[self._order]
+        strangers, mates = (
+            np.append(0, np.cumsum(weight * kind)) for kind in (~self._mated, self._mated)
+        )
+        with np.errstate(invalid="ignore"):
+            return 1 - strangers[self._below] / strangers[-1], mates[self._below] / mates[-1]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    comparisons: Comparisons
+    scores: Array
+    threshold: float
+    search_threshold: float
+
+    @cached_property
+    def mated(self) -> Array:
+        return self.comparisons.mated
+
+    @cached_property
+    def matches(self) -> Array:
+        return self.scores >= self.threshold
+
+    @cached_property
+    def curve(self) -> ErrorCurve:
+        return ErrorCurve(self.scores, self.mated)
+
+    @cached_property
+    def ranks(self) -> Array:
+        """Of each probe's own hand, from 1; infinite if it was refused. A tie counts against it."""
+        own = self.scores[self.mated][:, None]
+        return np.where(np.isnan(own[:, 0]), np.inf, (self.scores >= own).sum(axis=1))
+
+    @cached_property
+    def rates(self) -> list[Rate]:
+        """One person's comparisons are not independent, so the intervals resample whole people."""
+        plan = self.comparisons.plan
+        people, owners = np.unique(
+            [images[0].person for images in plan.enrolments.values()], return_inverse=True
+        )
+        rng = np.random.default_rng(0)
+        draws = rng.multinomial(len(people), np.full(len(people), 1 / len(people)), _RESAMPLES)
+        resampled = [list(self._weighted_rates(draw[owners]).values()) for draw in draws]
+        lows, highs = np.nanpercentile(resampled, [2.5, 97.5], axis=0)
+        measured = self._weighted_rates(np.ones(len(owners)))
+        return [
+            Rate(name, value, low, high)
+            for (name, value), low, high in zip(measured.items(), lows, highs, strict=True)
+        ]
+
+    def _weighted_rates(self, hands: Array) -> dict[str, float]:
+        """`hands` says how many times each enrolled hand, and so each of its probes, counts."""
+        probes = self.mated @ hands
+        fmr, fnmr = self.curve.rates(np.where(self.mated, hands, np.outer(probes, hands)))
+        closest = np.abs(fmr - fnmr).argmin()
+        shipped = np.searchsorted(self.curve.thresholds, self.threshold)
+        plan, refusals = self.comparisons.plan, self.comparisons.refusals
+        found = self.scores >= self.search_threshold
+
+        def share(events: Array | list[bool], weights: Array) -> float:
+            return float(np.dot(events, weights) / weights.sum()) if weights.any() else np.nan
+
+        return {
+            "EER": (fmr[closest] + fnmr[closest]) / 2,
+            "FNMR at FMR 0.01%": fnmr[np.argmax(fmr <= 1e-4 + 1e-12)],
+            "FMR at the threshold": fmr[shipped],
+            "FNMR at the threshold": fnmr[shipped],
+            "FTA": share([probe in refusals for probe in plan.probes], probes),
+            "FTE": share([set(own) <= refusals.keys() for own in plan.enrolments.values()], hands),
+            "FPIR": share((found & ~self.mated).sum(axis=1) > 0, probes),
+            "FNIR": share(~found[self.mated] | (self.ranks > 1), probes),
+            "Rank 1": share(self.ranks == 1, probes),
+        }
+
+    def summary(self) -> list[str]:
+        plan = self.comparisons.plan
+        strangers = int((~self.mated).sum())
+        false_matches = int((self.matches & ~self.mated).sum())
+        lines = [
+            f"{len(plan.enrolments)} hands, {len(plan.probes)} mated and {strangers} non-mated "
+            f"comparisons, {len(self.comparisons.refusals)} images refused.",
+            f"At the threshold of {self.threshold:g}: {false_matches} false matches and "
+            f"{int((~self.matches & self.mated).sum())} false non-matches.",
+        ]
+        if not false_matches:
+            lines.append(
+                f"No error in {strangers} independent trials would bound the FMR at "
+                f"{min(1, 3 / strangers):.3%} (95%). These are not independent, so it is looser."
+            )
+        if plan.is_single_session:
+            lines.append(
+                "There is one capture session, so each hand's first half of samples was enrolled "
+                "and the rest were probes. That flatters the figures."
+            )
+        return lines

@@ -1,0 +1,6 @@
+"""Seeded synthetic wrists, with exact vein and skin masks."""
+
+from ml.synthetic.anatomy import Anatomy, grow_anatomy
+from ml.synthetic.camera import Photograph, Pose, photograph, synthetic_frame
+
+__all__ = ["Anatomy", "Photograph", "Pose", "grow_anatomy", "photograph", "synthetic_frame"]

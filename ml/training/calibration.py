@@ -1,0 +1,68 @@
+"""Fit a new model's calibration, on people that its networks have never seen."""
+
+import logging
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from ml.arrays import Array
+from ml.engine.engine import Engine
+from ml.engine.model import SHIPPED, Model
+from ml.engine.score import FEWEST_COMPARISONS, Calibration
+from ml.errors import PoorFrameError
+from ml.evaluation.datasets import LabelledImage, by_identity
+from ml.evaluation.protocol import Plan, align_all, compare_all
+from ml.synthetic import synthetic_frame
+
+logger = logging.getLogger(__name__)
+
+_ENOUGH_COMPARISONS = 10_000
+_MOST_IMAGES_A_SET = 400
+_SYNTHETIC_WRISTS = range(900_000, 900_040)
+_MIRRORED = " mirrored"
+
+
+def calibrate(engine: Engine, held_out_sets: list[list[LabelledImage]]) -> Calibration:
+    merits = np.concatenate([[], *(_real_strangers(engine, s) for s in held_out_sets if s)])
+    merits = merits[~np.isnan(merits)]
+    if len(merits) >= _ENOUGH_COMPARISONS:
+        return Calibration.fit(merits)
+    logger.warning(
+        "There are %d comparisons between real people who were kept out of training, and a "
+        "calibration needs %d. Synthetic wrists fill in, and the result is held at least as strict "
+        "as the shipped one. Check it with `carpus evaluate` or `carpus calibrate`.",
+        len(merits),
+        _ENOUGH_COMPARISONS,
+    )
+    merits = np.append(merits, _synthetic_strangers(engine))
+    shipped = Model.load(SHIPPED).calibration
+    if np.isfinite(merits).sum() < FEWEST_COMPARISONS:
+        return replace(shipped, comparisons=0)
+    return Calibration.fit(merits).no_looser_than(shipped, Engine.threshold)
+
+
+def _real_strangers(engine: Engine, images: list[LabelledImage]) -> Array:
+    """A mirror image is a new hand to everyone but its owner, which doubles the strangers."""
+    images = images[:_MOST_IMAGES_A_SET]
+    mirrored = [replace(image, identity=image.identity + _MIRRORED) for image in images]
+    enrolments = {
+        identity: sorted(own, key=lambda image: image.session)[:4]
+        for identity, own in by_identity(images + mirrored).items()
+    }
+
+    def read(image: LabelledImage) -> Array:
+        return image.read()[:, ::-1].copy() if image.identity.endswith(_MIRRORED) else image.read()
+
+    merits = compare_all(engine, Plan(enrolments, images, is_single_session=False), read).merits
+    owners = np.array([own[0].person for own in enrolments.values()])
+    return np.asarray(merits[np.array([image.person for image in images])[:, None] != owners])
+
+
+def _synthetic_strangers(engine: Engine) -> Array:
+    templates = []
+    for wrist in _SYNTHETIC_WRISTS:
+        with suppress(PoorFrameError):
+            templates.append(engine.extract(synthetic_frame(wrist, 0)))
+    merits = align_all(templates, [[template] for template in templates])
+    return np.asarray(merits[~np.eye(len(templates), dtype=bool)])

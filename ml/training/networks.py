@@ -1,0 +1,72 @@
+"""The networks, in Keras, and their conversion to LiteRT."""
+
+import tempfile
+from typing import Any, TypeAlias
+
+import keras
+import tensorflow as tf
+from keras import layers
+
+from ml.engine import embedding
+from ml.engine.locate import CANVAS
+from ml.engine.surface import CHANNELS
+from ml.engine.template import EMBEDDING_SIZE
+
+Tensor: TypeAlias = Any
+
+
+def build_unet() -> keras.Model:
+    """Four levels. Gives the logits of three maps: vein, skin, and blurred."""
+    image = keras.Input((CANVAS, CANVAS, 2), name="image")
+    full = _conv(image, 12)
+    half = _conv(_conv(full, 24, strides=2), 24)
+    quarter = _conv(_conv(half, 32, strides=2), 32)
+    eighth = _conv(_conv(quarter, 48, strides=2), 48)
+    # Telling skin from a cushion takes a view of most of the limb.
+    wide = _conv(_conv(_conv(eighth, 48, strides=3), 48), 48)
+    eighth = _conv(_merge(wide, eighth), 48)
+    quarter = _conv(_merge(eighth, quarter), 32)
+    half = _conv(_merge(quarter, half), 24)
+    logits = layers.Conv2D(3, 3, padding="same", dtype="float32")(_merge(half, full))
+    return keras.Model(image, {"logits": logits})
+
+
+def build_encoder() -> keras.Model:
+    """The Siamese network's one encoder. Its view is too narrow to learn a hand by heart."""
+    image = keras.Input((CANVAS, CANVAS, 3), name="image")
+    half = _conv(_conv(image, 32, strides=2, size=4), 32)
+    quarter = _conv(_conv(half, 48, strides=2, size=2), 48)
+    half = _conv(_merge(_conv(quarter, 48), half), 32)
+    descriptors = layers.Conv2D(CHANNELS, 1, dtype="float32")(half)
+    return keras.Model(image, {"descriptors": descriptors})
+
+
+def build_head() -> keras.Model:
+    """Sums a shrunken descriptor map up in one vector, whatever small shifts it has."""
+    image = keras.Input((embedding.SIZE, embedding.SIZE, CHANNELS), name="image")
+    features = layers.MaxPooling2D()(_conv(image, 48))
+    features = layers.MaxPooling2D()(_conv(features, 96))
+    features = layers.Flatten()(_conv(features, 96))
+    vector = layers.Dense(EMBEDDING_SIZE, dtype="float32")(features)
+    return keras.Model(image, {"embedding": vector})
+
+
+def to_litert(model: keras.Model) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        signature = tf.TensorSpec((1, *model.input_shape[1:]), tf.float32, "image")
+        model.export(folder, input_signature=[signature], verbose=False)
+        return bytes(tf.lite.TFLiteConverter.from_saved_model(folder).convert())
+
+
+def _conv(features: Tensor, filters: int, *, strides: int = 1, size: int = 3) -> Tensor:
+    # No batch normalisation: on a CPU it halves the speed of training.
+    convolution = layers.Conv2D(
+        filters, size, strides, "same", activation="relu", kernel_initializer="he_normal"
+    )
+    return convolution(features)
+
+
+def _merge(deep: Tensor, skip: Tensor) -> Tensor:
+    narrowed = _conv(deep, skip.shape[-1], size=1)
+    factor = skip.shape[1] // deep.shape[1]
+    return layers.UpSampling2D(factor)(narrowed) + skip

@@ -1,0 +1,60 @@
+"""What a training run is asked to do. Importing this does not load TensorFlow."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ml.errors import DataSetError
+from ml.evaluation.datasets import LabelledImage, read_data_set
+
+_HOLD_OUT_ONE_IN = 4
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """With no `data` it learns from synthetic wrists alone. With no `start`, from scratch."""
+
+    out: Path
+    data: Path | None
+    start: Path | None
+    calibration_data: list[Path]
+    steps: int
+    bfloat16: bool
+    threads: int
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.out / "checkpoints"
+
+    @cached_property
+    def training_images(self) -> list[LabelledImage]:
+        """Every fourth person is kept out, so that calibration meets true strangers."""
+        images = read_data_set(self.data) if self.data else []
+        people = sorted({image.person for image in images})
+        held_out = set(people[_HOLD_OUT_ONE_IN - 1 :: _HOLD_OUT_ONE_IN])
+        return [image for image in images if image.person not in held_out]
+
+    @cached_property
+    def held_out_sets(self) -> list[list[LabelledImage]]:
+        seen = {image.person for image in self.training_images}
+        return [
+            [image for image in read_data_set(folder) if image.person not in seen]
+            for folder in filter(None, [self.data, *self.calibration_data])
+        ]
+
+    def check(self) -> None:
+        """Fail now on bad images, or on checkpoints that belong to another run."""
+        for images in (self.training_images, *self.held_out_sets):
+            for image in images:
+                image.read()
+        names = [image.name for image in self.training_images]
+        run = json.dumps({"steps": self.steps, "fine_tunes": bool(self.start), "images": names})
+        record = self.checkpoints / "run.json"
+        if record.exists() and record.read_text() != run:
+            raise DataSetError(
+                f"{self.out} holds a run with other images or options. Repeat that command to "
+                "resume it, or choose another --out."
+            )
+        self.checkpoints.mkdir(parents=True, exist_ok=True)
+        record.write_text(run)

@@ -1,0 +1,93 @@
+"""Teach the head to give two captures of a hand the same embedding, on a finished encoder.
+
+A few dozen real hands are far too few identities, so each batch splices new ones from them.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+
+import cv2
+import keras
+import numpy as np
+import tensorflow as tf
+
+from ml.arrays import Array, similarity
+from ml.engine.embedding import SIZE
+from ml.engine.runtime import Network
+from ml.engine.surface import GRID, Surface, steer, unit_grid
+from ml.engine.template import pattern_of, quantise
+from ml.errors import PoorFrameError
+from ml.synthetic.splice import Splice
+from ml.training.degrade import Framing
+from ml.training.description import Pair, capture_pair
+from ml.training.loop import Batch, Lesson
+from ml.training.material import Material
+from ml.training.networks import Tensor, build_head
+
+_PAIRS = 192
+_BATCHES_A_ROUND = 60
+_TEMPERATURE = 0.06
+
+
+def summary_lesson(material: Material, unet: Network, encoder: Network, pool_size: int) -> Lesson:
+    @cache
+    def pool() -> list[tuple[Surface, Surface]]:
+        rng = np.random.default_rng(0)
+        pairs: list[tuple[Surface, Surface]] = []
+        while len(pairs) < pool_size:
+            for hand in material.draw(rng, 12, real_share=0.7):
+                with suppress(PoorFrameError):
+                    pair = capture_pair(hand, Framing.draw(rng, whole=0.7), unet, rng)
+                    flips = tuple(axis for axis in (0, 1) if rng.random() < 0.5)
+                    pairs.append(_registered(pair.flipped(flips, flips), encoder))
+        return pairs
+
+    return Lesson(build_head, lambda rng: _round(pool(), rng), _loss, learning_rate=2e-3)
+
+
+def _registered(pair: Pair, encoder: Network) -> tuple[Surface, Surface]:
+    """Both captures' descriptors, on the second one's canvas."""
+    first, second = (
+        pattern_of(
+            *quantise(encoder(np.ascontiguousarray(side))["descriptors"], side[..., 2].copy())
+        )
+        for side in (pair.first, pair.second)
+    )
+    sources, angle = pair.correspondence()
+    descriptors, mask = first.sample((sources + 0.5) * np.float32(2 / GRID) - 1)
+    return Surface(steer(descriptors, -angle), mask).half_size, second.half_size
+
+
+def _round(pool: list[tuple[Surface, Surface]], rng: np.random.Generator) -> Iterator[Batch]:
+    for _ in range(_BATCHES_A_ROUND // 2):
+        pairs = np.stack([_new_identity(pool, rng) for _ in range(_PAIRS)])
+        yield pairs[:, 0], pairs[:, 1]
+        turned = steer(np.ascontiguousarray(pairs[:, :, ::-1, ::-1]), np.pi)
+        yield turned[:, 0], turned[:, 1]
+
+
+def _new_identity(pool: list[tuple[Surface, Surface]], rng: np.random.Generator) -> Array:
+    parents = [pool[index] for index in rng.integers(len(pool), size=2)]
+    splice = Splice.draw(rng, parents[0][0].size)
+    return np.stack([_misplaced(splice(*sides), rng) for sides in zip(*parents, strict=True)])
+
+
+def _misplaced(surface: Surface, rng: np.random.Generator) -> Array:
+    """Locating a limb never gives quite the same place twice."""
+    angle, scale = rng.normal(0, 0.06), np.exp(rng.normal(0, 0.035))
+    matrix = similarity((0, 0), (rng.normal(0, 0.025), rng.normal(0, 0.06)), angle, scale)
+    descriptors, _ = surface.sample(cv2.transform(_POINTS, matrix[:2]))
+    return Surface(steer(descriptors, -angle), surface.mask).shrunk(SIZE).descriptors
+
+
+_POINTS = unit_grid(2 * SIZE)
+
+
+def _loss(model: keras.Model, first: Tensor, second: Tensor) -> Tensor:
+    embeddings = model(tf.concat([first, second], axis=0), training=True)["embedding"]
+    first, second = tf.split(tf.math.l2_normalize(embeddings, axis=1), 2)
+    logits = tf.matmul(first, second, transpose_b=True) / _TEMPERATURE
+    both_ways = tf.concat([logits, tf.transpose(logits)], axis=0)
+    labels = np.tile(np.arange(_PAIRS), 2)
+    return tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, both_ways))
