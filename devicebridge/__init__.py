@@ -1,0 +1,1 @@
+"""The daemon on a station: it owns the camera and the LEDs, and dials out to the server."""

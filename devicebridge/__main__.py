@@ -1,0 +1,3 @@
+from devicebridge.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,82 @@
+"""The station's one socket to the server."""
+
+import logging
+import random
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+from typing import NoReturn
+from urllib.parse import urlsplit
+
+from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.sync.client import ClientConnection, connect
+
+from devicebridge import protocol
+from devicebridge.config import Config
+from devicebridge.errors import BridgeError, RefusedError
+from devicebridge.station import Station
+
+logger = logging.getLogger(__name__)
+
+LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 10.0
+
+
+def socket_address(server: str, path: str) -> str:
+    try:
+        parts = urlsplit(server)
+        well_formed = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        well_formed = False
+    if not well_formed:
+        raise BridgeError(f"'{server}' is no server address. It looks like https://carpus.example.")
+    if parts.scheme == "http" and parts.hostname not in LOOPBACK_HOSTS:
+        raise BridgeError("Frames leave this machine only encrypted. Use an https:// address.")
+    return f"{parts.scheme.replace('http', 'ws')}://{parts.netloc}/{path}"
+
+
+@contextmanager
+def dial(server: str, path: str, secret: str) -> Iterator[ClientConnection]:
+    try:
+        with connect(
+            socket_address(server, path),
+            additional_headers={"Authorization": f"Bearer {secret}"},
+            compression=None,
+            proxy=None,
+            ping_interval=protocol.HEARTBEAT_SECONDS,
+            ping_timeout=2 * protocol.HEARTBEAT_SECONDS,
+            close_timeout=1,
+        ) as socket:
+            yield socket
+    except (OSError, WebSocketException) as error:
+        if isinstance(error, InvalidStatus) and error.response.status_code == HTTPStatus.FORBIDDEN:
+            raise RefusedError(
+                "The server refused this station. Get a new pairing code from its Stations page."
+            ) from error
+        raise BridgeError(f"No link to {server} ({error}). Check that it is running.") from error
+
+
+def pair(server: str, code: str) -> Config:
+    with dial(server, protocol.PAIRING_PATH, code) as socket:
+        answer = protocol.decode_command(socket.recv(timeout=10))
+    if not isinstance(answer, protocol.Paired):
+        raise BridgeError("The server gave no credential. Check that both run the same version.")
+    return Config(server, answer.station, answer.credential)
+
+
+def stay_connected(config: Config, station: Station) -> NoReturn:
+    pause = _FIRST_PAUSE
+    while True:
+        try:
+            with dial(config.server, protocol.STATION_PATH, config.credential) as socket:
+                logger.info("Connected to %s as %s", config.server, config.station)
+                pause = _FIRST_PAUSE
+                station.serve(socket)
+        except RefusedError:
+            raise
+        except BridgeError as error:
+            logger.warning("%s", error)
+        # The jitter keeps a site's stations from all dialling at once after a restart.
+        time.sleep(pause * random.uniform(0.7, 1.3))
+        pause = min(2 * pause, _LONGEST_PAUSE)

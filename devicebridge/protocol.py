@@ -1,0 +1,101 @@
+"""The wire protocol between a bridge and the server: one MessagePack map per binary frame.
+
+A bridge connects to `STATION_PATH` with `Authorization: Bearer CREDENTIAL`. To get a credential
+it connects once to `PAIRING_PATH` with the pairing code in the same header.
+"""
+
+from typing import Annotated, TypeAlias, TypeVar
+from uuid import UUID
+
+import msgspec
+
+from devicebridge.errors import ProtocolError
+
+STATION_PATH = "ws/v1/station/"
+PAIRING_PATH = "ws/v1/pairing/"
+MAX_MESSAGE_BYTES = 16 * 2**20
+HEARTBEAT_SECONDS = 5
+# How long one `Watch` keeps the preview, and so the LEDs, on.
+WATCH_SECONDS = 5
+
+_Name: TypeAlias = Annotated[str, msgspec.Meta(max_length=100)]
+_Sentence: TypeAlias = Annotated[str, msgspec.Meta(max_length=1000)]
+
+
+class Message(msgspec.Struct, tag=True, frozen=True):
+    pass
+
+
+class Watch(Message, frozen=True):
+    """Someone is looking at the preview."""
+
+
+class Unwatch(Message, frozen=True):
+    """A viewer has left. Any other viewer answers with `Watch`."""
+
+
+class Capture(Message, frozen=True):
+    id: UUID
+
+
+class Hold(Message, frozen=True):
+    """Tells a simulated camera whose wrist to hold up."""
+
+    subject: _Name
+
+
+class Paired(Message, frozen=True):
+    station: _Name
+    credential: _Name
+
+
+class Status(Message, frozen=True):
+    """Sent on every change, and as the heartbeat. Only a simulated camera has `subjects`."""
+
+    leds_on: bool
+    subjects: Annotated[tuple[_Name, ...], msgspec.Meta(max_length=100)] = ()
+    held: _Name = ""
+    fault: _Sentence = ""
+
+
+class Preview(Message, frozen=True):
+    jpeg: bytes
+
+
+class Captured(Message, frozen=True):
+    id: UUID
+    png: bytes
+
+
+class CaptureFailed(Message, frozen=True):
+    id: UUID
+    reason: _Sentence
+
+
+Command: TypeAlias = Watch | Unwatch | Capture | Hold | Paired
+Report: TypeAlias = Status | Preview | Captured | CaptureFailed
+
+_Decoded = TypeVar("_Decoded")
+_COMMANDS: msgspec.msgpack.Decoder[Command] = msgspec.msgpack.Decoder(Command)
+_REPORTS: msgspec.msgpack.Decoder[Report] = msgspec.msgpack.Decoder(Report)
+
+
+def encode(message: Message) -> bytes:
+    return msgspec.msgpack.encode(message)
+
+
+def decode_command(data: bytes | str | None) -> Command:
+    return _decode(_COMMANDS, data)
+
+
+def decode_report(data: bytes | str | None) -> Report:
+    return _decode(_REPORTS, data)
+
+
+def _decode(decoder: msgspec.msgpack.Decoder[_Decoded], data: bytes | str | None) -> _Decoded:
+    if not isinstance(data, bytes):
+        raise ProtocolError("Messages must be binary.")
+    try:
+        return decoder.decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise ProtocolError(f"Unknown message: {error}") from error
