@@ -1,0 +1,58 @@
+"""The `carpus` command.
+
+Each command is a module with `add_arguments` and `run`, imported only when it is called, so that
+those which only read images start quickly and never open a site.
+"""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from importlib.metadata import version
+
+from ml.errors import EngineError
+from webapp.core.errors import Refusal
+from webapp.site import SiteError
+
+_COMMANDS = {
+    "demo": "try Carpus, with a simulated station and throwaway data",
+    "serve": "run the site and its worker",
+    "api-key": "create a key for the REST API",
+    "compare": "say whether two images show the same wrist",
+    "evaluate": "measure the error rates on a folder of labelled images",
+    "train": "train a model, or fine-tune the shipped one",
+    "calibrate": "refit the scores on this site's own enrolments",
+}
+_DJANGO_COMMANDS = {
+    "changepassword": "set a new password for a member of staff",
+    "check": "check the settings",
+    "migrate": "bring the database up to date",
+    "makemigrations": "write migrations (for developers)",
+    "shell": "open a Python prompt on the site (for developers)",
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("carpus", description="Contactless wrist-vein recognition.")
+    parser.add_argument("--version", action="version", version=version("carpus"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    parsers = {
+        name: commands.add_parser(name, help=summary, description=summary)
+        for name, summary in (_COMMANDS | _DJANGO_COMMANDS).items()
+    }
+    name = "".join(sys.argv[1:2])
+    os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
+    try:
+        if name in _DJANGO_COMMANDS:
+            import_module("django.core.management").execute_from_command_line()
+            return 0
+        if name in _COMMANDS:
+            command = import_module(f"{__name__}.{name.replace('-', '_')}")
+            command.add_arguments(parsers[name])
+        options = parser.parse_args()
+        return int(command.run(options) or 0)
+    except (EngineError, SiteError, Refusal, OSError) as error:
+        print(f"carpus: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

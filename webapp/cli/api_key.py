@@ -1,0 +1,17 @@
+from argparse import ArgumentParser, Namespace
+
+from webapp.accounts.roles import Role
+from webapp.cli.site import open_database
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("action", choices=["create"])
+    parser.add_argument("name", help="what will use the key")
+    parser.add_argument("--role", choices=Role.values, required=True)
+
+
+def run(options: Namespace) -> None:
+    open_database()
+    from webapp.accounts.services import create_api_key
+
+    print(create_api_key(name=options.name, role=options.role))

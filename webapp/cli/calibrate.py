@@ -1,0 +1,14 @@
+from argparse import ArgumentParser, Namespace
+
+from webapp.cli.site import open_database
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "It may run while the site is up. It takes up to 20 minutes on two cores."
+
+
+def run(options: Namespace) -> None:
+    open_database()
+    from webapp.matching.calibration import calibrate_site
+
+    print(*calibrate_site(), sep="\n")

@@ -1,0 +1,79 @@
+import os
+import subprocess
+import sys
+import tempfile
+from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
+from pathlib import Path
+
+from devicebridge.config import Config
+from devicebridge.errors import BridgeError
+from devicebridge.station import open_station
+from ml.images import encode_png
+from ml.synthetic import synthetic_frame
+from webapp.cli.site import open_database
+from webapp.core.errors import Refusal
+from webapp.server import Server
+
+_WRISTS = {"Ada's wrist": 12, "Ben's wrist": 13, "Cleo's wrist": 15, "Stranger's wrist": 14}
+_FRAMES_A_WRIST = 7
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, default=8000)
+    parser.add_argument("--camera", metavar="SOURCE", help="folder:DIR in place of the simulator")
+
+
+def run(options: Namespace) -> None:
+    with ExitStack() as clean_up:
+        server = Server("127.0.0.1", options.port)
+        folder = Path(clean_up.enter_context(tempfile.TemporaryDirectory(prefix="carpus-demo-")))
+        os.environ["CARPUS_DATA_DIR"] = str(folder / "site")
+        os.environ["CARPUS_KEY_FILE"] = str(folder / "key")
+        camera = options.camera or _simulator(folder / "wrists")
+        _check(camera)
+        open_database()
+        link = server.address + _furnish_site(server.address, folder / "station.json")
+
+        def start_station() -> None:
+            command = [sys.executable, "-m", "devicebridge", "run", "--camera", camera]
+            bridge = subprocess.Popen([*command, "--config", folder / "station.json"])
+            clean_up.callback(bridge.wait)
+            clean_up.callback(bridge.terminate)
+            print(f"Sign in to the demo with this one-time link:\n\n  {link}\n")
+            print("Ctrl-C stops it, and deletes all its data.", flush=True)
+
+        server.run(when_ready=start_station)
+
+
+def _simulator(folder: Path) -> str:
+    for name, wrist in _WRISTS.items():
+        (folder / name).mkdir(parents=True)
+        for capture in range(_FRAMES_A_WRIST):
+            (folder / name / f"{capture}.png").write_bytes(
+                encode_png(synthetic_frame(wrist, capture))
+            )
+    return f"simulator:{folder}"
+
+
+def _check(camera: str) -> None:
+    try:
+        with open_station(camera):
+            pass
+    except BridgeError as error:
+        raise Refusal("camera", str(error)) from error
+
+
+def _furnish_site(address: str, station_file: Path) -> str:
+    """Add an admin and a paired station, and return the admin's sign-in link."""
+    from webapp.accounts.models import Staff
+    from webapp.accounts.roles import Role
+    from webapp.accounts.services import sign_in_path
+    from webapp.stations import pairing
+    from webapp.stations.models import Station
+
+    code = pairing.issue_code(station=Station.objects.create(name="Demo station"))
+    paired = pairing.redeem_code(code=code)
+    assert paired
+    Config(address, paired.station, paired.credential).save(station_file)
+    return sign_in_path(staff=Staff.objects.create_user("demo", role=Role.ADMIN))

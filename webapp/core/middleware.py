@@ -1,0 +1,21 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+
+_POLICY = (
+    "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'"
+)
+_Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def private_pages(get_response: _Handler) -> _Handler:
+    """Nothing that the site shows may stay in a cache, or run a script from elsewhere."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response["Cache-Control"] = "no-store"
+        response["Content-Security-Policy"] = _POLICY
+        return response
+
+    return handle

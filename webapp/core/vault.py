@@ -1,0 +1,36 @@
+"""Encryption at rest. A sealed value opens only in the row and column that it was sealed for.
+
+Format: one byte of version, a 12-byte nonce, then AES-256-GCM's ciphertext and tag.
+"""
+
+import os
+from functools import cache
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from django.conf import settings
+
+_VERSION = b"\x01"
+_NONCE_END = 13
+
+
+class VaultError(Exception):
+    """A stored value was damaged, moved, or sealed under another key."""
+
+
+def seal(plain: bytes, place: str) -> bytes:
+    nonce = os.urandom(_NONCE_END - 1)
+    return _VERSION + nonce + _cipher().encrypt(nonce, plain, _VERSION + place.encode())
+
+
+def unseal(sealed: bytes | memoryview, place: str) -> bytes:
+    version, nonce, body = bytes(sealed[:1]), sealed[1:_NONCE_END], sealed[_NONCE_END:]
+    try:
+        return _cipher().decrypt(nonce, body, version + place.encode())
+    except (InvalidTag, ValueError) as error:
+        raise VaultError(f"The stored {place} cannot be decrypted.") from error
+
+
+@cache
+def _cipher() -> AESGCM:
+    return AESGCM(settings.SITE.key_for("vault"))

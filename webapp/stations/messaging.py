@@ -1,0 +1,39 @@
+"""Everything that crosses the channel layer is sent from here."""
+
+from typing import Any
+
+from channels.layers import get_channel_layer
+from msgspec.structs import asdict
+
+from devicebridge import protocol
+from webapp.stations.models import Station
+
+
+async def command(station: Station, message: protocol.Command) -> None:
+    await _send(station.bridge_group, type="command", data=protocol.encode(message))
+
+
+async def drop_bridges(station: Station, keep: str = "") -> None:
+    await _send(station.bridge_group, type="drop", keep=keep)
+
+
+async def show_frame(station: Station, jpeg: bytes) -> None:
+    await _send(station.viewer_group, type="frame", jpeg=jpeg)
+
+
+async def show_status(station: Station, status: protocol.Status | None) -> None:
+    await _send(station.viewer_group, type="status", status=describe(status))
+
+
+async def call_viewers(station: Station) -> None:
+    await _send(station.viewer_group, type="roll.call")
+
+
+def describe(status: protocol.Status | None) -> dict[str, Any]:
+    """What a viewer is told. No status means that the station is offline."""
+    return {"online": True, **asdict(status)} if status else {"online": False}
+
+
+async def _send(group: str, **event: Any) -> None:
+    layer: Any = get_channel_layer()
+    await layer.group_send(group, event)
