@@ -3,12 +3,13 @@
 import os
 from importlib.resources import files
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import django_stubs_ext
 from tzlocal import get_localzone_name
 
 from ml.images import MAX_BYTES
-from webapp.site import open_site
+from webapp.site import SiteError, open_site
 
 django_stubs_ext.monkeypatch()
 
@@ -30,6 +31,10 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 LANGUAGE_CODE = "en-gb"
 USE_I18N = False
 TIME_ZONE = os.environ.get("CARPUS_TIME_ZONE") or get_localzone_name() or "UTC"
+try:
+    ZoneInfo(TIME_ZONE)
+except (KeyError, ValueError, OSError):
+    raise SiteError("Set CARPUS_TIME_ZONE to a name such as Europe/Lisbon.") from None
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -123,7 +128,7 @@ FILE_UPLOAD_MAX_MEMORY_SIZE = MAX_REQUEST_BYTES
 
 CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
 
-CELERY_BROKER_URL = "memory://"
+CELERY_BROKER_URL = "memory://localhost/"
 # The default polling would add up to a second to every decision.
 CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.005}
 CELERY_TASK_IGNORE_RESULT = True

@@ -9,7 +9,7 @@ from ml.arrays import Array, blur
 from ml.engine.surface import Surface
 
 # Strangers' correlation falls with about this power of the number of independent details.
-_POWER = 0.38
+_POWER = 0.33
 # Below this many details few strangers were ever seen, so the merit falls faster.
 _FEW_DETAILS = 60
 
@@ -45,8 +45,8 @@ class Overlap:
 
 
 def _power(descriptors: Array) -> Array:
-    size = len(descriptors)
-    planes = descriptors.view(np.complex64)
-    spectra = [cv2.dft(descriptors[..., 2 * k : 2 * k + 2].copy()) for k in range(planes.shape[-1])]
-    power = cv2.merge([cv2.magnitude(*cv2.split(spectrum)) for spectrum in spectra]) ** 2
-    return blur(np.roll(power, (size // 2, size // 2), (0, 1)), 1.5)
+    """Each complex channel's power spectrum, centred and smoothed."""
+    planes = np.moveaxis(descriptors.view(np.complex64), -1, 0).copy()
+    spectra = [cv2.dft(plane[..., None].view(np.float32)).view(np.complex64) for plane in planes]
+    power = np.abs(np.concatenate(spectra, axis=-1)) ** 2
+    return blur(np.fft.fftshift(power, axes=(0, 1)), 1.5)

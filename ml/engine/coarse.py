@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from ml.arrays import Array, similarity
-from ml.engine.surface import CHANNELS, Surface, steer, unit_grid
+from ml.engine.surface import CHANNELS, Surface, dot_channels, steer, unit_grid
 
 _ANGLES = np.radians([-22, -11, 0, 11, 22])
 _SCALES = (0.88, 1.0, 1.136)
@@ -57,7 +57,7 @@ class CoarseSearch:
         posed, _ = probe.shrunk(self.size * 3 // 2).sample(self._posed_grids)
         steered = steer(posed.reshape(self.size, self.size, len(_POSES), CHANNELS), -_POSES[:, :1])
         # Without this the largest scale would win on its size alone.
-        steered /= np.sqrt(np.einsum("yxpc,yxpc->p", steered, steered))[:, None] + 1e-6
+        steered /= np.sqrt(dot_channels(steered, steered).sum(axis=(0, 1)))[:, None] + 1e-6
         return self._spectrum(steered).reshape(-1, len(_POSES), CHANNELS)
 
     def reference_spectra(self, maps: Array) -> Array:

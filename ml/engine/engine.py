@@ -11,11 +11,11 @@ from ml.engine import quality
 from ml.engine.align import Alignment, align
 from ml.engine.embedding import embed, embed_poses
 from ml.engine.inputs import Segmentation, segment, siamese_input
-from ml.engine.locate import Limb, locate
+from ml.engine.locate import Limb, locate, without_clutter
 from ml.engine.model import Model
 from ml.engine.runtime import limit_threads
 from ml.engine.template import Template, pattern_of, quantise
-from ml.errors import TemplateError
+from ml.errors import Flaw, PoorFrameError, TemplateError
 
 _Key = TypeVar("_Key")
 
@@ -70,14 +70,29 @@ class Engine:
         """From a grey uint8 array. Raises `PoorFrameError`, with advice, on a poor frame."""
         return self.read(frame).template
 
+    def assess(self, frame: Array) -> Flaw | None:
+        """What is wrong with a frame, if anything. Cheaper than `extract`, for a live preview."""
+        try:
+            self._survey(frame)
+        except PoorFrameError as error:
+            return error.flaw
+        return None
+
     def read(self, frame: Array) -> Reading:
+        limb, segmentation = self._survey(frame)
+        template = self.template_from(self.describe(limb, segmentation), segmentation.skin)
+        return Reading(limb, segmentation, template)
+
+    def _survey(self, frame: Array) -> tuple[Limb, Segmentation]:
         quality.check_frame(frame)
         limb = locate(frame)
         quality.check_limb(frame, limb)
         segmentation = self.segment(limb)
+        if bare_limb := without_clutter(frame, limb, segmentation.skin):
+            limb, segmentation = bare_limb, self.segment(bare_limb)
+            quality.check_limb(frame, limb)
         quality.check_segmentation(limb, segmentation)
-        template = self.template_from(self.describe(limb, segmentation), segmentation.skin)
-        return Reading(limb, segmentation, template)
+        return limb, segmentation
 
     def segment(self, limb: Limb) -> Segmentation:
         return segment(limb, self.model.unet)

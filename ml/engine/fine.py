@@ -7,7 +7,7 @@ import numpy as np
 
 from ml.arrays import Array
 from ml.engine.coarse import Placement
-from ml.engine.surface import CHANNELS, Surface, steer, unit_grid
+from ml.engine.surface import CHANNELS, Surface, dot_channels, steer, unit_grid
 
 # How hard each term of the warp (1, x, y, xx, xy, yy) is held to the coarse placement.
 _STIFFNESS = np.array([0.0, 0.015, 0.015, 0.05, 0.05, 0.05])
@@ -57,7 +57,7 @@ def refine(warp: Warp, probe: Surface, reference: Surface, steps: int) -> Warp:
         pulled, mask = warp.pull(probe)
         overlap = (mask * reference.mask).ravel()
         residual = (reference.descriptors - pulled).reshape(-1, CHANNELS)
-        slope = (np.einsum("inc,nc->in", reference.gradients, residual) * overlap) @ terms
+        slope = (dot_channels(reference.gradients, residual) * overlap) @ terms
         curvature = (reference.gradient_products * overlap) @ term_products
         curvature = curvature.reshape(2, 2, _TERMS, _TERMS).transpose(0, 2, 1, 3)
         curvature = curvature.reshape(2 * _TERMS, -1)

@@ -22,8 +22,8 @@ Key = TypeVar("Key", bound=Hashable)
 _SKETCHES = CoarseSearch(size=15, step=1)
 _SKETCH_SHAPE = (_SKETCHES.size, _SKETCHES.size, CHANNELS)
 _SUMMARY_BYTES = EMBEDDING_SIZE + int(np.prod(_SKETCH_SHAPE))
-_LONG_LIST = 1000
-_SHORT_LIST = 6
+_LONG_LIST = 400
+_SHORT_LIST = 8
 # Enough sketches at a time to keep the matrix products busy, and few enough to stay in the cache.
 _CHUNK = 24
 
@@ -83,18 +83,17 @@ class Gallery(Generic[Key]):
         fetch: Callable[[list[Key]], Mapping[Key, Sequence[Template]]],
     ) -> list[tuple[Key, Match]]:
         """The likeliest enrolments, best first. `fetch` gives the templates for a few keys."""
-        keys, sketches = self.long_list(engine, probe)
-        if len(keys) > _SHORT_LIST:
-            keys = [keys[row] for row in _best(_sketch_agreement(probe, sketches), _SHORT_LIST)]
-        return engine.rank(probe, fetch(keys))
-
-    def long_list(self, engine: Engine, probe: Template) -> tuple[list[Key], list[Array]]:
+        poses = engine.posed_embeddings(probe)
         with self._lock:
-            rows: Sequence[int] = range(len(self))
-            if len(self) > _LONG_LIST:
-                likeness = engine.posed_embeddings(probe) @ self._embeddings[: len(self)].T
-                rows = _best(likeness.max(axis=0), _LONG_LIST)
-            return [self._keys[row] for row in rows], [self._sketches[row] for row in rows]
+            likeness = (poses @ self._embeddings[: len(self)].T).max(axis=0)
+            rows = _best(likeness, _LONG_LIST)
+            keys, sketches = [self._keys[r] for r in rows], [self._sketches[r] for r in rows]
+        if len(keys) > _SHORT_LIST:
+            agreement = _sketch_agreement(probe, sketches)
+            # Each of the two finds some hands that the other ranks low.
+            promise = agreement / (np.median(agreement) + 1e-6) + likeness[rows]
+            keys = [keys[row] for row in _best(promise, _SHORT_LIST)]
+        return engine.rank(probe, fetch(keys))
 
 
 def _sketch_agreement(probe: Template, sketches: list[Array]) -> Array:
@@ -109,4 +108,6 @@ def _sketch_agreement(probe: Template, sketches: list[Array]) -> Array:
 
 
 def _best(scores: Array, count: int) -> list[int]:
+    if len(scores) <= count:
+        return list(range(len(scores)))
     return list(np.argpartition(-scores, count - 1)[:count].tolist())

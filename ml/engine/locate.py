@@ -16,6 +16,8 @@ _THUMBNAIL_AREA = 112 * 84
 # A background is darker than this share of the skin's brightness.
 _BACKGROUND_LEVEL = 0.5
 _SMALLEST_LIMB = 0.005
+# With less there is nothing to gain, and with more there is no limb.
+_CLUTTER_SHARES = (0.03, 0.65)
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,34 @@ class Limb:
 
 
 def locate(frame: Array) -> Limb:
+    thumbnail, to_thumbnail = _thumbnail(frame)
+    return _placed(frame, thumbnail, to_thumbnail, _limb_mask(thumbnail))
+
+
+def without_clutter(frame: Array, limb: Limb, skin: Array) -> Limb | None:
+    """Locate the limb again, if the U-Net's `skin` shows that a cushion or a strap came with it."""
+    bare = skin > 0.5
+    clutter = (erode(limb.mask, 2) > 0) & ~bare
+    share = clutter.sum() / (limb.mask.sum() + 1)
+    if limb.is_crop or not _CLUTTER_SHARES[0] < share < _CLUTTER_SHARES[1] or not bare.any():
+        return None
+    # Where the U-Net took some of a cushion for skin, the cushion's brightness gives it away.
+    cushion, skin_level = np.median(limb.canvas[clutter]), np.median(limb.canvas[bare])
+    if cushion < 0.8 * skin_level:
+        bare &= limb.canvas > cushion + 0.3 * (skin_level - cushion)
+    thumbnail, to_thumbnail = _thumbnail(frame)
+    back = to_thumbnail @ np.linalg.inv(limb.matrix)
+    mask = cv2.warpAffine(erode(bare.astype(np.uint8), 2), back[:2], thumbnail.shape[::-1])
+    return _placed(frame, thumbnail, to_thumbnail, _largest_piece(mask))
+
+
+def _thumbnail(frame: Array) -> tuple[Array, Array]:
     height, width = frame.shape
-    shrink = min(1.0, np.sqrt(_THUMBNAIL_AREA / frame.size))
-    thumbnail = _shrunk(frame, shrink)
-    to_thumbnail = scaling(thumbnail.shape[1] / width, thumbnail.shape[0] / height)
-    mask = _limb_mask(thumbnail)
+    thumbnail = _shrunk(frame, min(1.0, np.sqrt(_THUMBNAIL_AREA / frame.size)))
+    return thumbnail, scaling(thumbnail.shape[1] / width, thumbnail.shape[0] / height)
+
+
+def _placed(frame: Array, thumbnail: Array, to_thumbnail: Array, mask: Array) -> Limb:
     is_crop = bool(mask.all())
     if is_crop:
         placement = similarity(centre_of(mask), _CANVAS_CENTRE, 0, _CROP_WIDTH / min(mask.shape))
@@ -76,7 +101,10 @@ def _limb_mask(thumbnail: Array) -> Array:
     if background > _BACKGROUND_LEVEL * skin_level:
         return np.ones_like(bright)
     # Otsu's split cuts off the shaded flank of an unevenly lit limb.
-    bright = (smooth > background + 0.7 * (split - background)).astype(np.uint8)
+    return _largest_piece((smooth > background + 0.7 * (split - background)).astype(np.uint8))
+
+
+def _largest_piece(bright: Array) -> Array:
     bright = cv2.morphologyEx(bright, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     outlines, _ = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     mask = np.zeros_like(bright)

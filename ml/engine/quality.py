@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ml.arrays import Array, centre_of
-from ml.engine.inputs import Segmentation
+from ml.arrays import Array, centre_of, erode, masked_blur
+from ml.engine.inputs import Segmentation, log_canvas
 from ml.engine.locate import CANVAS, Limb
 from ml.errors import Flaw, PoorFrameError
 
@@ -17,7 +17,9 @@ _MOST_BURNT_SHARE = 0.4
 _LEAST_SKIN_SHARE = 0.35
 # In pixels of the canvas.
 _LEAST_SKIN_AREA = 1500
-_LEAST_VEIN_AREA = 100
+_LEAST_VEIN_AREA = 260
+# In log intensity. The faintest real veins in the training data have twice this.
+_LEAST_VEIN_DEPTH = 0.009
 
 
 def check_frame(frame: Array) -> None:
@@ -46,7 +48,14 @@ def check_segmentation(limb: Limb, segmentation: Segmentation) -> None:
     _refuse_if(skin_area < _LEAST_SKIN_SHARE * limb.mask.sum(), Flaw.NO_WRIST)
     _refuse_if(segmentation.blurred > 0.5, Flaw.BLURRED)
     _refuse_if(skin_area < _LEAST_SKIN_AREA, Flaw.OFF_CENTRE)
-    _refuse_if(segmentation.veins.sum() < _LEAST_VEIN_AREA, Flaw.FEW_VEINS)
+    # The U-Net sees contrast normalised, and can read veins into smooth shading or a limb's edge.
+    inner = erode(limb.mask, 5)
+    veins, between = segmentation.veins * inner, (segmentation.skin - segmentation.veins) * inner
+    _refuse_if(veins.sum() < _LEAST_VEIN_AREA, Flaw.FEW_VEINS)
+    log_image = log_canvas(limb)
+    dip = masked_blur(log_image, limb.mask, 3) - masked_blur(log_image, limb.mask, 0.7)
+    depth = np.vdot(dip, veins) / veins.sum() - np.vdot(dip, between) / (between.sum() + 1)
+    _refuse_if(depth < _LEAST_VEIN_DEPTH, Flaw.FEW_VEINS)
 
 
 def _refuse_if(condition: bool | np.bool_, flaw: Flaw) -> None:

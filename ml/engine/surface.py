@@ -15,6 +15,7 @@ from ml.engine.locate import CANVAS
 GRID = CANVAS // 2
 SPINS = np.array([0, 1, 2, 2])
 CHANNELS = 2 * len(SPINS)
+_ONES = np.ones(CHANNELS, np.float32)
 
 
 def steer(descriptors: Array, angle: float | Array) -> Array:
@@ -29,6 +30,12 @@ def unit_grid(size: int) -> Array:
     return np.dstack(np.meshgrid(centres, centres))
 
 
+def dot_channels(first: Array, second: Array) -> Array:
+    """The dot product in each cell. A matrix product sums so short an axis fastest."""
+    products = first * second
+    return np.asarray(products.reshape(-1, CHANNELS) @ _ONES).reshape(products.shape[:-1])
+
+
 class Surface:
     def __init__(self, descriptors: Array, mask: Array) -> None:
         self.size: int = mask.shape[0]
@@ -36,24 +43,19 @@ class Surface:
         self.descriptors = descriptors
 
     def shrunk(self, size: int) -> "Surface":
-        halves = [resize(half, size, size) for half in self._halves]
-        return Surface(np.concatenate(halves, axis=-1), resize(self.mask, size, size))
+        return Surface(resize(self.descriptors, size, size), resize(self.mask, size, size))
 
-    def sample(self, points: Array) -> "tuple[Array, Array]":
+    def sample(self, points: Array) -> tuple[Array, Array]:
         """Descriptors and mask at an image of points on the unit canvas; zero beyond it."""
         cells = (points + np.float32(1 - 1 / self.size)) * np.float32(self.size / 2)
-        first, second, mask = (
-            cv2.remap(layer, cells, None, cv2.INTER_LINEAR) for layer in (*self._halves, self.mask)
+        return (
+            cv2.remap(self.descriptors, cells, None, cv2.INTER_LINEAR),
+            cv2.remap(self.mask, cells, None, cv2.INTER_LINEAR),
         )
-        return np.concatenate([first, second], axis=-1), mask
 
     @cached_property
     def half_size(self) -> "Surface":
         return self.shrunk(self.size // 2)
-
-    @cached_property
-    def energy(self) -> Array:
-        return np.asarray(np.einsum("yxc,yxc->yx", self.descriptors, self.descriptors))
 
     @cached_property
     def gradients(self) -> Array:
@@ -67,9 +69,4 @@ class Surface:
     @cached_property
     def gradient_products(self) -> Array:
         """The structure tensor of each cell: 4 x cells."""
-        return np.asarray(np.einsum("inc,jnc->ijn", self.gradients, self.gradients)).reshape(4, -1)
-
-    @cached_property
-    def _halves(self) -> list[Array]:
-        # OpenCV's fast paths stop at four channels.
-        return [np.ascontiguousarray(half) for half in np.split(self.descriptors, 2, axis=-1)]
+        return dot_channels(self.gradients[:, None], self.gradients).reshape(4, -1)

@@ -20,7 +20,7 @@ ZOOM = SIZE[0] / 2 / LIMB_WIDTH
 FROM_CANVAS = similarity((CANVAS / 2, CANVAS / 2), (SIZE[0] / 2, SIZE[1] / 2), 0, ZOOM)
 # Seeds from here up are for training. The demo, the tests and the benchmarks stay below.
 FIRST_SYNTHETIC_SEED = 1_000_000
-_SURELY_REGISTERED = 4.5
+_SURELY_REGISTERED = 3.7
 
 
 @dataclass(frozen=True)

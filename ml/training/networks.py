@@ -38,7 +38,18 @@ def build_encoder() -> keras.Model:
     quarter = _conv(_conv(half, 48, strides=2, size=2), 48)
     half = _conv(_merge(_conv(quarter, 48), half), 32)
     descriptors = layers.Conv2D(CHANNELS, 1, dtype="float32")(half)
-    return keras.Model(image, {"descriptors": descriptors})
+    skin = layers.AveragePooling2D(2, dtype="float32")(image[..., 2:])
+    return keras.Model(image, {"descriptors": EvenContrast(dtype="float32")(descriptors, skin)})
+
+
+class EvenContrast(layers.Layer):
+    """Keeps one bold vein, which many strangers share, from outweighing all the faint detail."""
+
+    def call(self, descriptors: Tensor, skin: Tensor) -> Tensor:
+        energy = tf.reduce_mean(descriptors**2, axis=-1, keepdims=True) * skin
+        total, area = (tf.reduce_sum(each, axis=(1, 2), keepdims=True) for each in (energy, skin))
+        floor = 0.3 * total / (area + 1) + 1e-6
+        return descriptors * tf.math.rsqrt(tf.nn.avg_pool2d(energy, 3, 1, "SAME") + floor)
 
 
 def build_head() -> keras.Model:

@@ -31,12 +31,12 @@ def train(recipe: Recipe) -> Model:
     tf.config.threading.set_inter_op_parallelism_threads(1)
     material = _material(recipe)
 
-    def learn(name: str, lesson: Lesson) -> Network:
+    def learn(name: str, lesson: Lesson, steps: int = recipe.steps) -> Network:
         keras.utils.set_random_seed(0)
         weights = f"{name}.weights.h5"
         network = fit(
             lesson,
-            steps=recipe.steps,
+            steps=steps,
             folder=recipe.checkpoints / name,
             start=recipe.start / weights if recipe.start else None,
             bfloat16=recipe.bfloat16,
@@ -46,7 +46,9 @@ def train(recipe: Recipe) -> Model:
 
     unet = learn("unet", segmentation_lesson(material))
     encoder = learn("encoder", description_lesson(material, unet))
-    head = learn("head", summary_lesson(material, unet, encoder, pool_size=recipe.steps + 12))
+    # The head's batches are far larger, so it needs fewer of them.
+    lesson = summary_lesson(material, unet, encoder, pool_size=recipe.steps // 2 + 12)
+    head = learn("head", lesson, recipe.steps // 4 + 1)
     # Calibration reads merits alone, so this placeholder decides nothing.
     model = Model.of([unet.content, encoder.content, head.content], Calibration(0, 1, 0))
     model = replace(model, calibration=calibrate(Engine(model), recipe.held_out_sets))

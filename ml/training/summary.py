@@ -27,7 +27,7 @@ from ml.training.networks import Tensor, build_head
 
 _PAIRS = 192
 _BATCHES_A_ROUND = 60
-_TEMPERATURE = 0.06
+_TEMPERATURE = 0.08
 
 
 def summary_lesson(material: Material, unet: Network, encoder: Network, pool_size: int) -> Lesson:
@@ -75,8 +75,8 @@ def _new_identity(pool: list[tuple[Surface, Surface]], rng: np.random.Generator)
 
 def _misplaced(surface: Surface, rng: np.random.Generator) -> Array:
     """Locating a limb never gives quite the same place twice."""
-    angle, scale = rng.normal(0, 0.06), np.exp(rng.normal(0, 0.035))
-    matrix = similarity((0, 0), (rng.normal(0, 0.025), rng.normal(0, 0.06)), angle, scale)
+    angle, scale = rng.normal(0, 0.07), np.exp(rng.normal(0, 0.045))
+    matrix = similarity((0, 0), (rng.normal(0, 0.03), rng.normal(0, 0.07)), angle, scale)
     descriptors, _ = surface.sample(cv2.transform(_POINTS, matrix[:2]))
     return Surface(steer(descriptors, -angle), surface.mask).shrunk(SIZE).descriptors
 

@@ -8,9 +8,9 @@ import argparse
 import os
 import sys
 from importlib import import_module
-from importlib.metadata import version
 
 from ml.errors import EngineError
+from webapp import __version__
 from webapp.core.errors import Refusal
 from webapp.site import SiteError
 
@@ -34,7 +34,7 @@ _DJANGO_COMMANDS = {
 
 def main() -> int:
     parser = argparse.ArgumentParser("carpus", description="Contactless wrist-vein recognition.")
-    parser.add_argument("--version", action="version", version=version("carpus"))
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     parsers = {
         name: commands.add_parser(name, help=summary, description=summary)

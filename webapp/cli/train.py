@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("data", type=Path, nargs="?", metavar="DIR", help="labelled images; none: synthetic alone")
     add("--out", type=Path, default=Path("carpus-model"), help="repeat a command to resume it")
     add("--from-scratch", action="store_true", help="do not start from the shipped weights")
-    add("--steps", type=int, help="for each network")
+    add("--steps", type=int, help="for the U-Net, and again for the Siamese network")
     add("--calibrate-on", type=Path, nargs="+", default=[], metavar="DIR", help="further images")
     add("--bfloat16", action="store_true", help="faster, on a processor that has it")
     add("--threads", type=int, default=os.cpu_count())

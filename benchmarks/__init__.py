@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy figures. docs/engine.md holds the results."""

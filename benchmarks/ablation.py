@@ -1,0 +1,35 @@
+"""The error rates with each network replaced by untrained filters. Nothing is trained again."""
+
+from pathlib import Path
+
+from benchmarks.measure import SETS, table
+from ml import Engine
+from ml.arrays import Array
+from ml.engine.filters import filtered_descriptors, filtered_veins
+from ml.engine.inputs import Segmentation, log_canvas, unet_input
+from ml.engine.locate import Limb
+from ml.evaluation import evaluate
+
+
+class WithoutUNet(Engine):
+    def segment(self, limb: Limb) -> Segmentation:
+        veins = filtered_veins(log_canvas(limb), limb.mask)
+        return Segmentation(unet_input(limb)[..., 1], veins, limb.mask, blurred=0)
+
+
+class WithoutSiamese(Engine):
+    def describe(self, limb: Limb, segmentation: Segmentation) -> Array:
+        return filtered_descriptors(segmentation.veins, segmentation.skin)
+
+
+class WithoutEither(WithoutUNet):
+    def describe(self, limb: Limb, segmentation: Segmentation) -> Array:
+        return filtered_descriptors(log_canvas(limb), limb.mask)
+
+
+def run(engine: Engine, data: Path, split: str) -> None:
+    row = table("Taken out", *(f"`{name}`" for name in SETS))
+    variants = {"U-Net": WithoutUNet, "Siamese network": WithoutSiamese, "Both": WithoutEither}
+    for label, variant in variants.items():
+        rates = (evaluate(variant(engine.model), data / name / split).rates for name in SETS)
+        row(label, *(f"{eer.value:.2%}, {fnmr.value:.1%}" for eer, fnmr, *_ in rates))

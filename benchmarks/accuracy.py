@@ -1,0 +1,33 @@
+"""The error rates on each set, as `carpus evaluate` finds them."""
+
+from pathlib import Path
+
+from benchmarks.measure import SETS, stopwatch, table
+from ml import Engine
+from ml.evaluation import evaluate
+
+
+def run(engine: Engine, data: Path, split: str) -> None:
+    row = table(
+        "Set",
+        "EER",
+        "FNMR at FMR 0.01%",
+        "False matches",
+        "True probes rejected",
+        "Refused",
+        "Time",
+    )
+    for name in SETS:
+        took: list[float] = []
+        with stopwatch(took):
+            evaluation = evaluate(engine, data / name / split)
+            rates = {rate.name: rate.value for rate in evaluation.rates}
+        row(
+            f"`{name}`",
+            f"{rates['EER']:.2%}",
+            f"{rates['FNMR at FMR 0.01%']:.1%}",
+            (evaluation.matches & ~evaluation.mated).sum(),
+            f"{rates['FNMR at the threshold']:.1%}",
+            f"{rates['FTA']:.1%}",
+            f"{took[0] / 1000:.0f} s",
+        )

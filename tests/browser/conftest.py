@@ -1,0 +1,37 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture
+def page():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("Chromium is not on PATH.")
+    # Not kept between tests: Django refuses database calls while Playwright's loop is running.
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        faults = []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
+        yield page
+        browser.close()
+    assert not faults
+
+
+@pytest.fixture
+def snap(page):
+    """Saves a screenshot where CARPUS_SCREENSHOTS names a folder. Only for synthetic wrists."""
+
+    def save(name):
+        if folder := os.environ.get("CARPUS_SCREENSHOTS"):
+            page.wait_for_timeout(1500)
+            page.screenshot(path=Path(folder, f"{name}.png"))
+
+    return save

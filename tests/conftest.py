@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from ml import Engine
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CARPUS_TEST_NO_SKIPS"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session")
+def engine():
+    return Engine.load()
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("CARPUS_TEST_DATA"):
+        pytest.skip("Set CARPUS_TEST_DATA to the folder of real images.")
+    return Path(os.environ["CARPUS_TEST_DATA"]).resolve()

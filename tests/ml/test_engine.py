@@ -1,0 +1,168 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from shutil import copytree
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ml import Engine, EngineError, PoorFrameError, Template
+from ml.arrays import blur, smooth_noise, to_bytes
+from ml.engine.locate import to_canvas
+from ml.engine.model import SHIPPED
+from ml.errors import Flaw, TemplateError
+from ml.synthetic import Pose, grow_anatomy, photograph, synthetic_frame
+from tests.support.frames import ADA, BEN, STRANGER, frame
+
+
+@pytest.fixture(scope="module")
+def enrolment(engine):
+    return [engine.extract(frame(ADA, capture)) for capture in range(3)]
+
+
+def test_each_synthetic_wrist_matches_itself_and_no_other(engine):
+    first, second = ([engine.extract(frame(w, c)) for w in range(30, 42)] for c in (0, 1))
+    scores = np.array([[engine.compare(probe, [sample]) for sample in first] for probe in second])
+    assert np.array_equal(scores >= engine.threshold, np.eye(12, dtype=bool))
+
+
+@settings(max_examples=25)
+@given(
+    angle=st.floats(-np.pi, np.pi),
+    along=st.floats(5, 45),
+    across=st.floats(-15, 15),
+    field=st.floats(105, 165),
+)
+def test_a_wrist_matches_from_any_side_and_distance(engine, enrolment, angle, along, across, field):
+    pose = Pose(across=across, along=along, angle=angle, field=field)
+    image = photograph(grow_anatomy(ADA), pose, np.random.default_rng(0)).image
+    assert engine.compare(engine.extract(image), enrolment) >= engine.threshold
+
+
+def test_a_mirror_image_is_another_wrist(engine, enrolment):
+    assert engine.compare(engine.extract(frame(ADA, 3)[:, ::-1]), enrolment) < engine.threshold
+
+
+def _shifted(image, x):
+    return cv2.warpAffine(image, np.float32([[1, 0, x], [0, 1, 0]]), image.shape[::-1])
+
+
+def _veinless():
+    anatomy = replace(grow_anatomy(ADA), vein_contrast=0.0)
+    return photograph(anatomy, Pose(), np.random.default_rng(0)).image
+
+
+_rng = np.random.default_rng(0)
+POOR_FRAMES = {
+    "black": (lambda: np.zeros((480, 640), np.uint8), Flaw.NO_WRIST),
+    "wall": (lambda: to_bytes(0.5 + 0.03 * smooth_noise(_rng, (480, 640), 400)), Flaw.NO_WRIST),
+    "noise": (lambda: _rng.integers(0, 256, (280, 376), np.uint8), Flaw.NO_WRIST),
+    "stripes": (
+        lambda: to_bytes(np.tile(0.6 + 0.2 * np.sin(np.arange(376) / 4), (280, 1))),
+        Flaw.NO_WRIST,
+    ),
+    "shaded wall": (
+        lambda: to_bytes(np.tile(np.linspace(0, 1, 376), (280, 1))),
+        Flaw.FEW_VEINS,
+    ),
+    "dark": (lambda: frame(ADA, 0) // 8, Flaw.TOO_DARK),
+    "bright": (lambda: to_bytes(frame(ADA, 0) / 80), Flaw.TOO_BRIGHT),
+    "blurred": (lambda: blur(frame(ADA, 0), 10), Flaw.BLURRED),
+    "far": (lambda: np.pad(frame(ADA, 0)[::5, ::5], ((192, 192), (256, 256))), Flaw.TOO_FAR),
+    "tiny": (lambda: frame(ADA, 0)[::20, ::20], Flaw.TOO_FAR),
+    "at the edge": (lambda: _shifted(frame(ADA, 1), 290), Flaw.OFF_CENTRE),
+    "no veins": (_veinless, Flaw.FEW_VEINS),
+}
+
+
+@pytest.mark.parametrize("name", POOR_FRAMES)
+def test_a_poor_frame_is_refused_with_its_cause(engine, name):
+    make, flaw = POOR_FRAMES[name]
+    with pytest.raises(PoorFrameError) as refusal:
+        engine.extract(make())
+    assert refusal.value.flaw == engine.assess(make()) == flaw
+
+
+@given(st.integers(1, 400), st.integers(1, 400), st.integers(0, 2**16), st.floats(1, 200))
+def test_no_texture_of_any_shape_matches(engine, enrolment, height, width, seed, cell):
+    texture = smooth_noise(np.random.default_rng(seed), (height, width), cell)
+    try:
+        probe = engine.extract(to_bytes(0.5 + 0.3 * texture))
+    except PoorFrameError:
+        return
+    assert engine.compare(probe, enrolment) < engine.threshold
+
+
+def test_the_vein_map_agrees_with_the_exact_mask_of_unseen_wrists(engine):
+    rng, dice = np.random.default_rng(0), []
+    for wrist in range(50, 62):
+        shot = photograph(grow_anatomy(wrist), Pose.held_freely(rng), rng)
+        reading = engine.read(shot.image)
+        truth = to_canvas(to_bytes(shot.veins), reading.limb.matrix) * reading.limb.mask > 127
+        found = reading.segmentation.veins > 0.5
+        dice.append(2 * (truth & found).sum() / (truth.sum() + found.sum()))
+    assert np.mean(dice) >= 0.85
+
+
+def test_samples_agree_only_if_all_show_one_wrist(engine, enrolment):
+    others = [engine.extract(frame(BEN, capture)) for capture in (0, 1)]
+    assert engine.agree(enrolment)
+    assert not engine.agree([*enrolment, others[0]])
+    assert not engine.agree([enrolment[0], others[0], enrolment[1], others[1]])
+
+
+def test_a_search_raises_its_threshold_with_its_size(engine):
+    sizes = (0, 1, 100, 1000, 100_000)
+    assert [engine.search_threshold(size) for size in sizes] == pytest.approx([5, 5, 5, 6, 8])
+
+
+def test_a_stored_template_scores_exactly_as_a_fresh_one(engine, enrolment):
+    probe = engine.extract(frame(ADA, 3))
+    stored = [template.to_bytes() for template in enrolment]
+    assert max(map(len, stored)) <= 16_000
+    restored = [Template.from_bytes(data) for data in stored]
+    assert engine.compare(probe, restored) == engine.compare(probe, enrolment)
+
+
+@given(st.integers(0, 2**16), st.sampled_from([0, 255, None]))
+def test_any_bytes_of_the_right_length_give_a_low_score(engine, enrolment, seed, filler):
+    whole = enrolment[0].to_bytes()
+    body = np.random.default_rng(seed).bytes(len(whole) - 16)
+    template = Template.from_bytes(
+        whole[:16] + (body if filler is None else bytes([filler]) * len(body))
+    )
+    assert 0 <= engine.compare(enrolment[1], [template]) < engine.threshold
+
+
+def test_templates_of_another_format_or_model_are_never_compared(engine, enrolment):
+    whole = enrolment[0].to_bytes()
+    for data in (b"", whole[:-1], whole[:3] + b"\x02" + whole[4:]):
+        with pytest.raises(TemplateError):
+            Template.from_bytes(data)
+    with pytest.raises(TemplateError, match="another model"):
+        engine.compare(enrolment[0], [replace(enrolment[1], model_version="0" * 12)])
+
+
+def test_threads_get_the_same_templates(engine):
+    frames = [frame(wrist, capture) for wrist in (ADA, STRANGER) for capture in range(3)] * 4
+    with ThreadPoolExecutor(4) as pool:
+        together = [template.to_bytes() for template in pool.map(engine.extract, frames)]
+    assert together == [engine.extract(image).to_bytes() for image in frames]
+
+
+def test_a_damaged_model_is_refused(tmp_path):
+    folder = copytree(SHIPPED, tmp_path / "model")
+    (folder / "head.tflite").write_bytes(b"junk")
+    with pytest.raises(EngineError, match="damaged"):
+        Engine.load(folder=folder)
+
+
+def test_the_shipped_weights_fit_in_ten_megabytes():
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) <= 10_000_000
+
+
+def test_the_generator_is_seeded():
+    assert np.array_equal(synthetic_frame(ADA, 0), frame(ADA, 0))
+    assert not np.array_equal(frame(ADA, 0), frame(ADA, 1))

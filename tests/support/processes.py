@@ -1,0 +1,84 @@
+"""Real Carpus processes on loopback."""
+
+import os
+import re
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+BIN = Path(sys.executable).parent
+LINK = r"http://127\.0\.0\.1:\d+/(?:sign-in|set-up)/\S+"
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "The condition never came true."
+        time.sleep(0.03)
+    return result
+
+
+def site_environment(folder):
+    """A user's environment, with a home in `folder`."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("CARPUS_", "DJANGO_", "XDG_"))}
+    kept.pop("PYTHONPATH", None)
+    return kept | {"HOME": str(folder), "CARPUS_DATA_DIR": str(folder / "data")}
+
+
+def run(program, *arguments, folder, **variables):
+    return subprocess.run(
+        [BIN / program, *map(str, arguments)],
+        env=site_environment(folder) | variables,
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+
+
+class Process:
+    def __init__(self, program, *arguments, folder):
+        self.lines = []
+        self.popen = subprocess.Popen(
+            [BIN / program, *map(str, arguments)],
+            env=site_environment(folder),
+            cwd=folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        self._reader = threading.Thread(target=lambda: self.lines.extend(self.popen.stdout))
+        self._reader.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        print(self.output)
+        assert "Traceback" not in self.output
+
+    @property
+    def output(self):
+        return "".join(self.lines)
+
+    @property
+    def led_states(self):
+        return re.findall(r"LED pin GPIO17 is (on|off)", self.output)
+
+    def wait_for(self, pattern):
+        eventually(lambda: re.search(pattern, self.output) or not self._reader.is_alive())
+        found = re.search(pattern, self.output)
+        assert found, self.output
+        return found[0]
+
+    def stop(self):
+        self.popen.terminate()
+        try:
+            self.popen.wait(20)
+        finally:
+            self.popen.kill()
+        self._reader.join(20)
+        return self.popen.returncode
