@@ -4,7 +4,7 @@ import platform
 import sys
 from pathlib import Path
 
-from benchmarks import ablation, accuracy, impostors, one_to_many, one_to_one, site
+from benchmarks import ablation, accuracy, impostors, one_to_many, one_to_one, site, stations
 from ml import Engine
 
 
@@ -24,6 +24,7 @@ def main() -> None:
         "one-to-one": lambda: one_to_one.run(engine, data, options.split, options.peer_python),
         "one-to-many": lambda: one_to_many.run(engine, data, options.split),
         "site": lambda: site.run(),
+        "stations": lambda: stations.run(),
     }
     if set(options.parts) - parts.keys():
         parser.error(f"the parts are {', '.join(parts)}")

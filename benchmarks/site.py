@@ -1,9 +1,6 @@
 """Whole commands and HTTP calls, on a new site and synthetic 640x480 frames."""
 
-import os
-import re
 import subprocess
-import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -12,10 +9,10 @@ import httpx
 import numpy as np
 
 from benchmarks.measure import stopwatch, table
+from benchmarks.running_site import CARPUS, running_site
 from ml.images import encode_png
 from ml.synthetic import synthetic_frame
 
-_CARPUS = Path(sys.executable).with_name("carpus")
 _PEOPLE = 40
 
 
@@ -28,28 +25,11 @@ def run() -> None:
             file.write_bytes(png)
         for _ in range(5):
             with stopwatch(times["`carpus compare`, as a whole process"]):
-                subprocess.run([_CARPUS, "compare", *files], check=True, capture_output=True)
+                subprocess.run([CARPUS, "compare", *files], check=True, capture_output=True)
 
-        site = os.environ | {
-            "CARPUS_DATA_DIR": f"{folder}/site",
-            "CARPUS_KEY_FILE": f"{folder}/key",
-        }
-        create = ["api-key", "create", "benchmark", "--role", "admin"]
-        key = subprocess.check_output([_CARPUS, *create], env=site, text=True).strip()
-        with stopwatch(times["`carpus serve`, until it answers"]):
-            server = subprocess.Popen(
-                [_CARPUS, "serve", "--port", "0"], env=site, stdout=subprocess.PIPE, text=True
-            )
-            assert server.stdout
-            [address] = re.findall(r"http://\S+/", server.stdout.readline())
-            httpx.get(f"{address}healthz")
-        try:
-            headers = {"Authorization": f"Bearer {key}"}
-            with httpx.Client(base_url=f"{address}api/v1/", headers=headers) as api:
-                _time_calls(api, wrists, times)
-        finally:
-            server.terminate()
-            server.wait()
+    with running_site() as site:
+        times["`carpus serve`, until it answers"] = site.start_up
+        _time_calls(site.api, wrists, times)
     row = table("What", "Median")
     for label, taken in times.items():
         row(label, f"{np.median(taken):.0f} ms")

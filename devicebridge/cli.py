@@ -6,67 +6,55 @@ import signal
 import sys
 from pathlib import Path
 
-from devicebridge import link, protocol
-from devicebridge.config import DEFAULT_PATH, Config
+from devicebridge.config import DEFAULT_PATH
 from devicebridge.errors import BridgeError
-from devicebridge.station import open_station
+
+_COMMANDS = {
+    "pair": "exchange a pairing code for this station's credential",
+    "run": "stay connected to the server, and capture when it asks",
+    "check": "test the pins, the camera, the LEDs and the link to the server",
+    "off": "switch every output off, after a bridge was killed",
+}
 
 
-def main(arguments: list[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s bridge: %(message)s")
-    if options.quiet:
-        logging.getLogger().setLevel(logging.ERROR)
+def main() -> int:
+    options = _parser().parse_args()
+    logging.basicConfig(format="%(asctime)s bridge: %(message)s")
+    logging.getLogger("devicebridge").setLevel(logging.DEBUG if options.verbose else logging.INFO)
     # Python's default for these signals would skip every `finally`, and leave the LEDs on.
-    for stop in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+    for stop in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
         signal.signal(stop, lambda *_: sys.exit(0))
     try:
-        options.action(options)
+        # On a Pi, OpenCV and numpy come from apt, so pip cannot promise them.
+        from devicebridge import commands
+
+        return int(getattr(commands, options.command)(options))
+    except ImportError as error:
+        cure = "Install python3-opencv with apt, and make the venv with --system-site-packages."
+        print(f"carpus-bridge: {error}. {cure}", file=sys.stderr)
     except (BridgeError, OSError) as error:
         print(f"carpus-bridge: {error}", file=sys.stderr)
-        return 2
-    return 0
-
-
-def _pair(options: argparse.Namespace) -> None:
-    config = link.pair(options.server, options.code)
-    config.save(options.config)
-    print(f"Paired as {config.station}. Start it with: carpus-bridge run --camera SOURCE")
-
-
-def _run(options: argparse.Namespace) -> None:
-    config = Config.load(options.config)
-    with open_station(options.camera) as station:
-        link.stay_connected(config, station)
-
-
-def _check(options: argparse.Namespace) -> None:
-    with open_station(options.camera) as station:
-        station.lights.switch(True)
-        height, width = station.camera.preview().shape
-    print(f"Camera: gives {width}x{height} frames, with the LEDs on mock pins.")
-    config = Config.load(options.config)
-    with link.dial(config.server, protocol.STATION_PATH, config.credential):
-        print(f"Server: {config.server} knows this station as {config.station}.")
+    return 2
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("carpus-bridge", description="Run a Carpus station.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, action, summary in (
-        ("pair", _pair, "exchange a pairing code for this station's credential"),
-        ("run", _run, "stay connected to the server, and capture when it asks"),
-        ("check", _check, "test the camera and the link to the server"),
-    ):
-        command = commands.add_parser(name, help=summary, description=summary)
-        command.set_defaults(action=action)
-        command.add_argument("--config", type=Path, default=DEFAULT_PATH, metavar="FILE")
-        command.add_argument("--quiet", action="store_true", help="log errors only")
-        if action is _pair:
-            command.add_argument("server", help="the site's address")
-            command.add_argument("code", help="from the site's Stations page")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in _COMMANDS.items():
+        add = commands.add_parser(name, help=summary, description=summary).add_argument
+        add("--config", type=Path, default=DEFAULT_PATH, metavar="FILE", help="the credential")
+        add("--verbose", action="store_true", help="log each switch of the LEDs")
+        if name == "pair":
+            add("server", help="the site's address")
+            add("code", help="from the site's Stations page")
+            add("--pin", default="", help="SHA-256 of the site's own certificate")
         else:
-            command.add_argument(
-                "--camera", required=True, metavar="SOURCE", help="folder:DIR or simulator:DIR"
+            add("--wiring", type=Path, metavar="FILE", help="default: wiring.toml beside --config")
+        if name in ("run", "check"):
+            add(
+                "--camera",
+                default="pi",
+                metavar="SOURCE",
+                help="pi, usb:N, folder:DIR or simulator:DIR",
             )
     return parser

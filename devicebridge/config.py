@@ -15,6 +15,8 @@ class Config(msgspec.Struct, frozen=True):
     server: str
     station: str
     credential: str
+    # The server's pinned certificate. Empty on loopback, and where the system trusts the server.
+    certificate: str = ""
 
     def save(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -12,3 +12,11 @@ class CameraError(BridgeError):
 
 class RefusedError(BridgeError):
     """The server does not accept the station's credential or pairing code."""
+
+
+class IgnoredLedsError(BridgeError):
+    """The scene did not follow the LEDs, as a screen or a looped video would not."""
+
+
+class RestartNeededError(BridgeError):
+    """The camera has failed, and only a new process can open it again."""

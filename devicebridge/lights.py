@@ -1,27 +1,59 @@
-"""The near-infrared LEDs."""
+"""The near-infrared LEDs. Their light is invisible, so no one blinks or looks away."""
 
 import logging
+import threading
+import time
 
 from gpiozero import LED, Factory
 
 logger = logging.getLogger(__name__)
 
-LED_PIN = 17
-
 
 class Lights:
-    def __init__(self, pin_factory: Factory) -> None:
-        self._led = LED(LED_PIN, initial_value=False, pin_factory=pin_factory)
+    """One bank is lit at a time, always steadily: PWM would band a rolling shutter's image.
+
+    Switching on is a short lease. If the caller hangs and stops renewing it, the LEDs go off.
+    """
+
+    lease_seconds = 3.0
+
+    def __init__(self, banks: dict[int, int], pins: Factory) -> None:
+        self._leds = {
+            bank: LED(pin, initial_value=False, pin_factory=pins) for bank, pin in banks.items()
+        }
+        self.banks = tuple(banks)
+        self.bank = self.banks[0]
+        self._lease_ends = 0.0
+        self._lock = threading.RLock()
+        self._closed = threading.Event()
+        threading.Thread(target=self._end_leases, daemon=True).start()
 
     @property
     def are_on(self) -> bool:
-        return bool(self._led.is_lit)
+        return any(led.is_lit for led in self._leds.values())
+
+    def select(self, bank: int) -> None:
+        if bank in self._leds and bank != self.bank:
+            self.switch(False)
+            self.bank = bank
 
     def switch(self, on: bool) -> None:
-        if on != self.are_on:
-            self._led.value = on
-            logger.info("LED pin %s is %s", self._led.pin, "on" if self._led.pin.state else "off")
+        with self._lock:
+            self._lease_ends = time.monotonic() + self.lease_seconds
+            led = self._leds[self.bank]
+            if not self._closed.is_set() and on != led.is_lit:
+                led.value = on
+                logger.debug("LED pin %s is %s", led.pin, "on" if led.pin.state else "off")
 
     def close(self) -> None:
-        self.switch(False)
-        self._led.close()
+        with self._lock:
+            self.switch(False)
+            self._closed.set()
+            for led in self._leds.values():
+                led.close()
+
+    def _end_leases(self) -> None:
+        while not self._closed.wait(0.1):
+            with self._lock:
+                if time.monotonic() > self._lease_ends:
+                    self.switch(False)

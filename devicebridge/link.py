@@ -2,10 +2,13 @@
 
 import logging
 import random
+import ssl
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from http import HTTPStatus
+from socket import IPPROTO_TCP
 from typing import NoReturn
 from urllib.parse import urlsplit
 
@@ -14,8 +17,8 @@ from websockets.sync.client import ClientConnection, connect
 
 from devicebridge import protocol
 from devicebridge.config import Config
-from devicebridge.errors import BridgeError, RefusedError
-from devicebridge.station import Station
+from devicebridge.errors import BridgeError, RefusedError, RestartNeededError
+from devicebridge.trust import fetch_certificate, tls_context
 
 logger = logging.getLogger(__name__)
 
@@ -37,18 +40,25 @@ def socket_address(server: str, path: str) -> str:
 
 
 @contextmanager
-def dial(server: str, path: str, secret: str) -> Iterator[ClientConnection]:
+def dial(server: str, path: str, secret: str, pinned: str = "") -> Iterator[ClientConnection]:
     try:
         with connect(
             socket_address(server, path),
             additional_headers={"Authorization": f"Bearer {secret}"},
+            ssl=tls_context(pinned) if urlsplit(server).scheme == "https" else None,
             compression=None,
             proxy=None,
             ping_interval=protocol.HEARTBEAT_SECONDS,
             ping_timeout=2 * protocol.HEARTBEAT_SECONDS,
             close_timeout=1,
         ) as socket:
+            _give_up_on_stalled_sends(socket)
             yield socket
+    except ssl.SSLCertVerificationError as error:
+        raise BridgeError(
+            f"The certificate of {server} is not trusted ({error.verify_message}). If it has been "
+            "replaced, pair again with the command from its Stations page."
+        ) from error
     except (OSError, WebSocketException) as error:
         if isinstance(error, InvalidStatus) and error.response.status_code == HTTPStatus.FORBIDDEN:
             raise RefusedError(
@@ -57,23 +67,39 @@ def dial(server: str, path: str, secret: str) -> Iterator[ClientConnection]:
         raise BridgeError(f"No link to {server} ({error}). Check that it is running.") from error
 
 
-def pair(server: str, code: str) -> Config:
-    with dial(server, protocol.PAIRING_PATH, code) as socket:
+def _give_up_on_stalled_sends(socket: ClientConnection) -> None:
+    """A send that blocks on a dead network also blocks the pings that would notice."""
+    if sys.platform == "linux":
+        from socket import TCP_USER_TIMEOUT
+
+        # The server may already have answered and closed.
+        with suppress(OSError):
+            socket.socket.setsockopt(
+                IPPROTO_TCP, TCP_USER_TIMEOUT, 2000 * protocol.HEARTBEAT_SECONDS
+            )
+
+
+def pair(server: str, code: str, pin: str = "") -> Config:
+    is_encrypted = socket_address(server, "").startswith("wss")
+    certificate = fetch_certificate(server, pin) if pin and is_encrypted else ""
+    with dial(server, protocol.PAIRING_PATH, code, certificate) as socket:
         answer = protocol.decode_command(socket.recv(timeout=10))
     if not isinstance(answer, protocol.Paired):
         raise BridgeError("The server gave no credential. Check that both run the same version.")
-    return Config(server, answer.station, answer.credential)
+    return Config(server, answer.station, answer.credential, certificate)
 
 
-def stay_connected(config: Config, station: Station) -> NoReturn:
+def stay_connected(config: Config, serve: Callable[[ClientConnection], None]) -> NoReturn:
     pause = _FIRST_PAUSE
     while True:
         try:
-            with dial(config.server, protocol.STATION_PATH, config.credential) as socket:
+            with dial(
+                config.server, protocol.STATION_PATH, config.credential, config.certificate
+            ) as socket:
                 logger.info("Connected to %s as %s", config.server, config.station)
                 pause = _FIRST_PAUSE
-                station.serve(socket)
-        except RefusedError:
+                serve(socket)
+        except (RefusedError, RestartNeededError):
             raise
         except BridgeError as error:
             logger.warning("%s", error)

@@ -30,12 +30,37 @@ class Watch(Message, frozen=True):
     """Someone is looking at the preview."""
 
 
+class KeepLit(Message, frozen=True):
+    """A wrist is in view, or the operator has just acted. Without these the LEDs go to rest."""
+
+
+class Settings(Message, frozen=True):
+    """`bank` is a wavelength in nanometres. 0 leaves the choice to the bridge."""
+
+    unattended: bool
+    bank: int
+
+
 class Unwatch(Message, frozen=True):
     """A viewer has left. Any other viewer answers with `Watch`."""
 
 
 class Capture(Message, frozen=True):
     id: UUID
+    bank: int = 0
+
+
+class Signal(Message, frozen=True):
+    """Show an unattended attempt's result on the status LEDs and the buzzer."""
+
+    is_match: bool
+
+
+class Unlock(Message, frozen=True):
+    """`expires` is on the bridge's own `Status.clock`, since a Pi may not know the time of day."""
+
+    id: UUID
+    expires: float
 
 
 class Hold(Message, frozen=True):
@@ -56,6 +81,21 @@ class Status(Message, frozen=True):
     subjects: Annotated[tuple[_Name, ...], msgspec.Meta(max_length=100)] = ()
     held: _Name = ""
     fault: _Sentence = ""
+    banks: Annotated[
+        tuple[Annotated[int, msgspec.Meta(gt=0, le=100_000)], ...], msgspec.Meta(max_length=16)
+    ] = ()
+    has_relay: bool = False
+    is_replay: bool = False
+    is_resting: bool = False
+    clock: Annotated[float, msgspec.Meta(ge=0, le=1e12)] = 0
+
+
+class Presented(Message, frozen=True):
+    """A wrist has come to an unattended station. The server may answer with `Capture`."""
+
+
+class Unlocked(Message, frozen=True):
+    id: UUID
 
 
 class Preview(Message, frozen=True):
@@ -70,10 +110,13 @@ class Captured(Message, frozen=True):
 class CaptureFailed(Message, frozen=True):
     id: UUID
     reason: _Sentence
+    ignored_leds: bool = False
 
 
-Command: TypeAlias = Watch | Unwatch | Capture | Hold | Paired
-Report: TypeAlias = Status | Preview | Captured | CaptureFailed
+Command: TypeAlias = (
+    Watch | Unwatch | KeepLit | Settings | Capture | Signal | Unlock | Hold | Paired
+)
+Report: TypeAlias = Status | Preview | Captured | CaptureFailed | Presented | Unlocked
 
 _Decoded = TypeVar("_Decoded")
 _COMMANDS: msgspec.msgpack.Decoder[Command] = msgspec.msgpack.Decoder(Command)

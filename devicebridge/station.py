@@ -1,100 +1,188 @@
-"""What a station does while it is connected: obey commands, stream the preview, report."""
+"""What a station does while it is connected: obey commands, stream the preview, keep a lookout."""
 
+import logging
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 
 import cv2
-from gpiozero.pins.mock import MockFactory
+from msgspec.structs import replace
 from websockets.sync.client import ClientConnection
 
 from devicebridge import protocol
-from devicebridge.cameras import open_camera
-from devicebridge.cameras.base import Camera, Frame
-from devicebridge.errors import CameraError
-from devicebridge.lights import Lights
+from devicebridge.cameras.base import WIDTH, Camera, Frame
+from devicebridge.capture import capture
+from devicebridge.errors import CameraError, IgnoredLedsError, RestartNeededError
+from devicebridge.exposure import correct_exposure
+from devicebridge.presence import Presence
+from devicebridge.rig import Pins
 
-_FRAME_SECONDS = 1 / 30
-_PREVIEW_SIDE = 640
+logger = logging.getLogger(__name__)
+
+# A new exposure takes a few frames to show. Correcting sooner would overshoot.
+_FRAMES_BETWEEN_CORRECTIONS = 8
 _CAPTURE_SIDE = 3280
 
 
 class Station:
-    def __init__(self, camera: Camera, lights: Lights) -> None:
-        self.camera = camera
-        self.lights = lights
-        self._watched_until = 0.0
+    replayed_frames_a_second = 30
+    rest_after_seconds = 30.0
+    restart_after_seconds = 8.0
+
+    def __init__(
+        self, camera: Camera, pins: Pins, presence: Presence, socket: ClientConnection
+    ) -> None:
+        self._camera, self._lights, self._door = camera, pins.lights, pins.door
+        self._presence = presence
+        self._socket = socket
+        self._is_unattended = False
         self._fault = ""
         self._reported: protocol.Status | None = None
-        self._heartbeat_due = 0.0
+        self._frames = 0
+        self._watched_until = self._lit_until = self._faulted_at = 0.0
+        self._work_due = self._heartbeat_due = 0.0
 
-    def serve(self, socket: ClientConnection) -> None:
-        """Runs until the link is lost, and leaves the LEDs off however it ends."""
-        self._watched_until = self._heartbeat_due = frame_due = 0.0
+    def serve(self) -> None:
+        """Runs until the link is lost, and leaves the LEDs off and the door locked."""
         try:
             while True:
-                now = time.monotonic()
-                watched = now < self._watched_until
-                self.lights.switch(watched and not self._fault)
-                self._report(socket)
-                if watched and now >= frame_due:
-                    frame_due = now + (1 if self._fault else _FRAME_SECONDS)
-                    self._send_preview(socket)
-                wait = (frame_due if watched else self._heartbeat_due) - time.monotonic()
+                self._lights.switch(self._is_streaming and not self._fault)
+                self._report()
+                if time.monotonic() >= self._work_due:
+                    self._work()
                 with suppress(TimeoutError):
-                    self._obey(protocol.decode_command(socket.recv(max(0, wait))), socket)
+                    wait = max(0, self._work_due - time.monotonic())
+                    self._obey(protocol.decode_command(self._socket.recv(wait)))
         finally:
-            self.lights.switch(False)
+            self._lights.switch(False)
+            self._door.lock()
 
-    def _obey(self, command: protocol.Command, socket: ClientConnection) -> None:
+    @property
+    def _is_watched(self) -> bool:
+        return time.monotonic() < self._watched_until
+
+    @property
+    def _is_streaming(self) -> bool:
+        return self._is_watched and time.monotonic() < self._lit_until
+
+    def _obey(self, command: protocol.Command) -> None:
+        now = time.monotonic()
         match command:
             case protocol.Watch():
-                self._watched_until = time.monotonic() + protocol.WATCH_SECONDS
+                if not self._is_watched:
+                    self._keep_lit()
+                self._watched_until = now + protocol.WATCH_SECONDS
             case protocol.Unwatch():
                 # Long enough for the next page to load, so that the LEDs do not flicker.
-                self._watched_until = min(self._watched_until, time.monotonic() + 1)
+                self._watched_until = min(self._watched_until, now + 1)
+            case protocol.KeepLit():
+                self._keep_lit()
+            case protocol.Settings(unattended, bank):
+                self._is_unattended = unattended
+                self._lights.select(bank)
             case protocol.Hold(subject):
-                self.camera.hold(subject)
+                self._camera.hold(subject)
             case protocol.Capture():
-                socket.send(protocol.encode(self._capture(command)))
+                self._send(self._capture(command))
+            case protocol.Signal(is_match):
+                self._door.signal(is_match)
+            case protocol.Unlock() if self._door.unlock(command):
+                self._send(protocol.Unlocked(command.id))
+
+    def _keep_lit(self) -> None:
+        if not self._is_streaming:
+            self._work_due = self._frames = 0
+        self._lit_until = time.monotonic() + self.rest_after_seconds
+
+    def _work(self) -> None:
+        started = time.monotonic()
+        is_broken = self._fault and not self._camera.is_replay
+        # The wait gives the browser time to show the fault.
+        if is_broken and started > self._faulted_at + self.restart_after_seconds:
+            raise RestartNeededError(self._fault)
+        try:
+            if self._is_streaming:
+                # A physical camera sets the pace itself.
+                pace = 1 / self.replayed_frames_a_second if self._camera.is_replay else 0
+                self._work_due = max(self._work_due + pace, started)
+                self._send_preview()
+            else:
+                self._look_out()
+                pause = 0 if self._is_streaming else self._presence.seconds_between_looks
+                self._work_due = time.monotonic() + pause
+        except CameraError as error:
+            self._note_fault(error)
+            self._work_due = time.monotonic() + 0.5
+
+    def _send_preview(self) -> None:
+        # The frames that the camera has queued were taken before the LEDs came on.
+        frame = self._camera.frame(fresh=self._frames == 0)
+        self._fault = ""
+        self._send(protocol.Preview(_encode(frame, ".jpg", WIDTH)))
+        self._presence.assume_present()
+        self._frames += 1
+        if self._frames % _FRAMES_BETWEEN_CORRECTIONS == 0:
+            correct_exposure(self._camera, frame)
+
+    def _look_out(self) -> None:
+        if self._fault or not (self._is_watched or self._is_unattended):
+            # Finds a loose cable before someone needs the camera.
+            self._camera.frame()
+            self._fault = ""
+        elif self._presence.has_arrived():
+            if self._is_watched:
+                self._keep_lit()
+            else:
+                self._send(protocol.Presented())
 
     def _capture(self, command: protocol.Capture) -> protocol.Report:
-        self.lights.switch(True)
+        usual_bank = self._lights.bank
         try:
-            frame = self.camera.capture()
+            self._lights.select(command.bank)
+            frame = capture(self._camera, self._lights)
+        except IgnoredLedsError as error:
+            logger.warning("Capture refused: %s", error)
+            return protocol.CaptureFailed(command.id, str(error), ignored_leds=True)
         except CameraError as error:
+            self._note_fault(error)
             return protocol.CaptureFailed(command.id, str(error))
         finally:
-            self.lights.switch(False)
+            self._lights.select(usual_bank)
+            self._frames = 0
+            # Banks are compared on one and the same wrist.
+            if not command.bank:
+                self._camera.move_on()
         return protocol.Captured(command.id, _encode(frame, ".png", _CAPTURE_SIDE))
 
-    def _send_preview(self, socket: ClientConnection) -> None:
-        try:
-            frame = self.camera.preview()
-        except CameraError as error:
-            self._fault = str(error)
-        else:
-            self._fault = ""
-            socket.send(protocol.encode(protocol.Preview(_encode(frame, ".jpg", _PREVIEW_SIDE))))
+    def _note_fault(self, error: CameraError) -> None:
+        self._lights.switch(False)
+        if not self._fault:
+            logger.error("%s", error)
+            self._faulted_at = time.monotonic()
+        self._fault = str(error)
 
-    def _report(self, socket: ClientConnection) -> None:
-        camera = self.camera
-        status = protocol.Status(self.lights.are_on, camera.subjects, camera.held, self._fault)
+    def _report(self) -> None:
+        status = protocol.Status(
+            leds_on=self._lights.are_on,
+            subjects=self._camera.subjects,
+            held=self._camera.held,
+            fault=self._fault,
+            banks=self._lights.banks,
+            has_relay=self._door.has_relay,
+            is_replay=self._camera.is_replay,
+            is_resting=self._is_watched and not self._is_streaming,
+        )
         if status != self._reported or time.monotonic() >= self._heartbeat_due:
-            socket.send(protocol.encode(status))
+            self._send(replace(status, clock=time.monotonic()))
             self._reported = status
             self._heartbeat_due = time.monotonic() + protocol.HEARTBEAT_SECONDS
 
-
-@contextmanager
-def open_station(source: str) -> Iterator[Station]:
-    # Cameras that replay files light nothing, so they get mock pins.
-    with closing(Lights(MockFactory())) as lights:
-        yield Station(open_camera(source, lights), lights)
+    def _send(self, report: protocol.Report) -> None:
+        self._socket.send(protocol.encode(report))
 
 
 def _encode(frame: Frame, extension: str, longest_side: int) -> bytes:
     shrink = longest_side / max(frame.shape)
     if shrink < 1:
         frame = cv2.resize(frame, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-    return cv2.imencode(extension, frame)[1].tobytes()
+    options = [cv2.IMWRITE_JPEG_QUALITY, 85] if extension == ".jpg" else []
+    return cv2.imencode(extension, frame, options)[1].tobytes()

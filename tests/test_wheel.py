@@ -32,3 +32,26 @@ def test_the_wheel_runs_outside_the_checkout_without_tensorflow(tmp_path):
         assert "Capture and identify" in page.text
         assert httpx.get(page.url.join("/static/preview.js")).status_code == 200
         demo.wait_for("Connected to")
+
+
+def test_the_bridge_installs_alone_and_leaves_an_old_numpy_in_place(tmp_path):
+    """Raspberry Pi OS Bookworm has these versions from apt."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    pip = (BIN / "pip", "--python", tmp_path / "venv")
+    for wanted in (
+        ["numpy==1.24.2", "opencv-python-headless==4.6.0.66"],
+        [PROJECT / "devicebridge"],
+    ):
+        subprocess.run([*pip, "install", "--quiet", "--no-compile", *wanted], check=True)
+    installed = subprocess.check_output([*pip, "freeze"], text=True).lower()
+    assert "numpy==1.24.2" in installed
+    assert "django" not in installed
+    assert not list(tmp_path.glob("venv/lib/*/site-packages/ml"))
+
+    (tmp_path / "wrists/Ada").mkdir(parents=True)
+    for path in ("wrist.png", "wrists/Ada/0.png"):
+        (tmp_path / path).write_bytes(png(ADA, 0))
+    stand_in = (tmp_path / "venv/bin/python", PROJECT / "tests/support/fake_pi.py", "check")
+    simulated = (tmp_path / "venv/bin/carpus-bridge", "check", "--camera", "simulator:wrists")
+    for command in (stand_in, simulated):
+        assert "ok      LEDs" in run(*command, folder=tmp_path).stdout

@@ -1,5 +1,6 @@
 """The embedded set-up: uvicorn, a Celery worker and Celery beat in one process."""
 
+import os
 import signal
 import socket
 import sys
@@ -16,29 +17,31 @@ from filelock import FileLock, Timeout
 from devicebridge.link import LOOPBACK_HOSTS
 from devicebridge.protocol import MAX_MESSAGE_BYTES
 from webapp.celery import app
-from webapp.site import SiteError
+from webapp.site import SiteError, open_site
+from webapp.tls import Tls, own_certificate
 
 
 class Server:
     """Takes its port when it is made, so that a busy one is reported before any other work."""
 
-    def __init__(self, host: str, port: int) -> None:
-        if host not in LOOPBACK_HOSTS:
-            raise SiteError(
-                "Carpus serves no TLS, so it listens on loopback only. To reach it from another "
-                "machine, forward the port over SSH."
-            )
+    def __init__(self, host: str, port: int, tls: Tls | None = None) -> None:
+        if tls is None and host not in LOOPBACK_HOSTS:
+            tls = own_certificate(open_site())
+        self.tls = tls
+        # Django reads its settings after this.
+        os.environ["CARPUS_SERVED_CERTIFICATE"] = str(tls.certificate) if tls else ""
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             self._socket = socket.create_server((host, port), family=family)
         except (OSError, OverflowError) as error:
             raise SiteError(
-                f"Cannot listen on port {port}: {error}. Try another --port."
+                f"Cannot listen on {host}, port {port}: {error}. Try another --port."
             ) from error
         # Accepted sockets inherit this. Without it each answer waits 40 ms for an acknowledgement.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        name = f"[{host}]" if ":" in host else host
-        self.address = f"http://{name}:{self._socket.getsockname()[1]}"
+        name = socket.gethostname() if host in ("0.0.0.0", "::") else host
+        name = f"[{name}]" if ":" in name else name
+        self.address = f"{'https' if tls else 'http'}://{name}:{self._socket.getsockname()[1]}"
         # uvicorn raises the signal again after its shutdown, and the default would skip clean-up.
         for stop in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(stop, lambda *_: sys.exit(0))
@@ -50,6 +53,8 @@ class Server:
 
         config = uvicorn.Config(
             application,
+            ssl_certfile=self.tls.certificate if self.tls else None,
+            ssl_keyfile=self.tls.private_key if self.tls else None,
             lifespan="off",
             log_config=None,
             access_log=False,

@@ -25,7 +25,11 @@ WORKER_THREADS = 2
 
 DEBUG = False
 SECRET_KEY = SITE.key_for("django").hex()
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+# `carpus serve` sets this to the certificate that it serves, if any.
+CERTIFICATE = os.environ.get("CARPUS_SERVED_CERTIFICATE")
+# The list guards plain loopback against DNS rebinding. Under TLS the certificate does that.
+ALLOWED_HOSTS = ["*"] if CERTIFICATE else ["localhost", "127.0.0.1", "[::1]"]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = bool(CERTIFICATE)
 ROOT_URLCONF = "webapp.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 LANGUAGE_CODE = "en-gb"

@@ -61,9 +61,9 @@ def _found(folder: Path, marker: Path) -> None:
     site_id = secrets.token_hex(6)
     key_file = _key_file(site_id, folder)
     if not key_file.exists():
-        _create_private(key_file, secrets.token_hex(_KEY_BYTES))
+        create_private(key_file, secrets.token_hex(_KEY_BYTES))
     fingerprint = _with_key(site_id, folder).fingerprint
-    _create_private(marker, json.dumps({"id": site_id, "key_fingerprint": fingerprint}))
+    create_private(marker, json.dumps({"id": site_id, "key_fingerprint": fingerprint}))
 
 
 def _key_file(site_id: str, folder: Path) -> Path:
@@ -88,7 +88,7 @@ def _with_key(site_id: str, folder: Path) -> Site:
     return Site(site_id, folder, key_file, master_key)
 
 
-def _create_private(path: Path, text: str) -> None:
+def create_private(path: Path, text: str) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(text + "\n")

@@ -23,6 +23,6 @@ urlpatterns = [
     path("", include("webapp.accounts.urls")),
     path("", include("webapp.matching.urls")),
     path("people/", include("webapp.people.urls")),
-    path("stations/", include("webapp.stations.urls")),
+    path("", include("webapp.stations.urls")),
 ]
 handler404 = not_found

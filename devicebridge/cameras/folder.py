@@ -14,6 +14,8 @@ _SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".webp"}
 
 
 class FolderCamera(Camera):
+    is_replay = True
+
     def __init__(self, folder: Path, lights: Lights) -> None:
         self._lights = lights
         self._paths = sorted(
@@ -25,15 +27,15 @@ class FolderCamera(Camera):
             raise CameraError(f"There are no images in {folder}. Name a folder that has some.")
         self._captures = 0
 
-    def preview(self) -> Frame:
-        frame = _read(self._paths[self._captures % len(self._paths)])
-        return frame if self._lights.are_on else np.zeros_like(frame)
+    @property
+    def image(self) -> Frame:
+        return _read(self._paths[self._captures % len(self._paths)])
 
-    def capture(self) -> Frame:
-        try:
-            return self.preview()
-        finally:
-            self._captures += 1
+    def frame(self, *, fresh: bool = False) -> Frame:
+        return self.image if self._lights.are_on else np.zeros_like(self.image)
+
+    def move_on(self) -> None:
+        self._captures += 1
 
 
 @lru_cache(maxsize=1)

@@ -1,16 +1,20 @@
 // Shows a station's live picture. The messages are described in webapp/stations/viewer_socket.py.
 
+import { captureByItself, clearGuidance, drawGuidance } from "./guide.js";
+
 const WATCH_EVERY_MS = 2000;
 const RECONNECT_AFTER_MS = 1500;
-// The LEDs are on while a page watches, so a page that nobody uses lets go.
+// A page that nobody uses lets go of the station, for other operators and for unattended use.
 const IDLE_AFTER_MS = 120_000;
 
 const panel = document.querySelector("[data-preview]");
 const part = (name) => panel.querySelector(`[data-${name}]`);
 const [picture, subjects, captureButton] = ["picture", "subjects", "capture"].map(part);
+const automatic = part("automatic") && captureByItself(part("automatic"), captureButton);
 
 let socket = null;
-let lastUsed = Date.now();
+// Watching pauses an unattended door, so that waits for the operator to ask.
+let lastUsed = "waits" in panel.dataset ? 0 : Date.now();
 let isReady = false;
 
 const isWanted = () => !document.hidden && Date.now() - lastUsed < IDLE_AFTER_MS;
@@ -26,14 +30,18 @@ function show(label, tone, explanation = "") {
   part("cover").hidden = isReady = !explanation;
   part("leds").hidden = !isReady;
   captureButton.disabled = !isReady || captureButton.form.matches(".htmx-request");
+  if (!isReady) clearGuidance(panel);
 }
 
 function showStatus(status) {
+  if (status.taken) return show("In use", "warning", status.taken);
   if (!status.online) {
     return show("Offline", "error", "This station is offline. Check its power and its network.");
   }
   if (status.fault) return show("Camera fault", "error", status.fault);
-  show("Live", "success");
+  if (status.is_resting) show("Resting", "", "The LEDs are off. Hold up a wrist, or tap to go on.");
+  else show("Live", "success");
+  automatic?.chooseDefault(!status.is_replay);
   part("leds").textContent = status.leds_on ? "LEDs on" : "LEDs off";
   part("simulator").hidden = !status.subjects.length;
   if (subjects.length !== status.subjects.length) {
@@ -42,19 +50,27 @@ function showStatus(status) {
   if (document.activeElement !== subjects) subjects.value = status.held;
 }
 
-function showFrame(jpeg) {
-  URL.revokeObjectURL(picture.src);
-  picture.src = URL.createObjectURL(jpeg);
+function receive({ data }) {
+  if (data instanceof Blob) {
+    URL.revokeObjectURL(picture.src);
+    picture.src = URL.createObjectURL(data);
+    return;
+  }
+  const { status, guidance } = JSON.parse(data);
+  if (status) showStatus(status);
+  if (guidance && isReady) {
+    drawGuidance(panel, guidance);
+    automatic?.consider(guidance);
+  }
 }
 
 function connect() {
   if (socket || !isWanted()) return;
   socket = new WebSocket(location.origin.replace("http", "ws") + panel.dataset.preview);
-  socket.onmessage = ({ data }) =>
-    data instanceof Blob ? showFrame(data) : showStatus(JSON.parse(data));
+  socket.onmessage = receive;
   socket.onclose = () => {
     socket = null;
-    if (!isWanted()) return show("Paused", "", "Paused to switch the LEDs off. Tap to go on.");
+    if (!isWanted()) return show("Paused", "", "Paused, to free the station. Tap to go on.");
     show("No connection", "error", "Trying to reach the server. If this lasts, reload the page.");
     setTimeout(connect, RECONNECT_AFTER_MS);
   };
@@ -63,16 +79,24 @@ function connect() {
 function wake() {
   lastUsed = Date.now();
   connect();
+  send({ type: "wake" });
 }
 
 picture.onload = picture.onerror = () => send({ type: "next" });
-subjects.onchange = () => send({ type: "hold", subject: subjects.value });
+subjects.onchange = () => {
+  send({ type: "hold", subject: subjects.value });
+  automatic?.rearm();
+};
 part("stations")?.addEventListener("change", ({ target }) => target.form.submit());
-for (const event of ["pointerdown", "keydown"]) document.addEventListener(event, wake);
-document.addEventListener("visibilitychange", () => (document.hidden ? socket?.close() : wake()));
+for (const event of ["pointerdown", "keydown"]) panel.addEventListener(event, wake);
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) socket?.close();
+  else if (lastUsed) wake();
+});
 setInterval(() => (isWanted() ? send({ type: "watch" }) : socket?.close()), WATCH_EVERY_MS);
 
 captureButton.form.addEventListener("htmx:beforeRequest", () => {
+  lastUsed = Date.now();
   captureButton.disabled = true;
   part("failure").hidden = true;
 });
@@ -83,4 +107,5 @@ captureButton.form.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (!detail.successful) document.querySelector("#outcome:has(.verdict)")?.replaceChildren();
 });
 
+if (!lastUsed) show("Unattended", "", "This door is working by itself. Tap to take it over.");
 connect();

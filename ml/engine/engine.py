@@ -24,6 +24,15 @@ _AGREEMENT = 3.5
 
 
 @dataclass(frozen=True)
+class Survey:
+    """What is wrong with a frame, if anything, and as much as was found in it."""
+
+    flaw: Flaw | None
+    limb: Limb | None
+    segmentation: Segmentation | None
+
+
+@dataclass(frozen=True)
 class Reading:
     limb: Limb
     segmentation: Segmentation
@@ -70,29 +79,31 @@ class Engine:
         """From a grey uint8 array. Raises `PoorFrameError`, with advice, on a poor frame."""
         return self.read(frame).template
 
-    def assess(self, frame: Array) -> Flaw | None:
-        """What is wrong with a frame, if anything. Cheaper than `extract`, for a live preview."""
-        try:
-            self._survey(frame)
-        except PoorFrameError as error:
-            return error.flaw
-        return None
-
     def read(self, frame: Array) -> Reading:
-        limb, segmentation = self._survey(frame)
-        template = self.template_from(self.describe(limb, segmentation), segmentation.skin)
-        return Reading(limb, segmentation, template)
+        survey = self.survey(frame)
+        if survey.flaw:
+            raise PoorFrameError(survey.flaw)
+        assert survey.limb
+        assert survey.segmentation
+        descriptors = self.describe(survey.limb, survey.segmentation)
+        template = self.template_from(descriptors, survey.segmentation.skin)
+        return Reading(survey.limb, survey.segmentation, template)
 
-    def _survey(self, frame: Array) -> tuple[Limb, Segmentation]:
-        quality.check_frame(frame)
-        limb = locate(frame)
-        quality.check_limb(frame, limb)
-        segmentation = self.segment(limb)
-        if bare_limb := without_clutter(frame, limb, segmentation.skin):
-            limb, segmentation = bare_limb, self.segment(bare_limb)
+    def survey(self, frame: Array) -> Survey:
+        """The first half of `extract`, cheap enough to guide a live preview."""
+        limb = segmentation = None
+        try:
+            quality.check_frame(frame)
+            limb = locate(frame)
             quality.check_limb(frame, limb)
-        quality.check_segmentation(limb, segmentation)
-        return limb, segmentation
+            segmentation = self.segment(limb)
+            if bare_limb := without_clutter(frame, limb, segmentation.skin):
+                limb, segmentation = bare_limb, self.segment(bare_limb)
+                quality.check_limb(frame, limb)
+            quality.check_segmentation(limb, segmentation)
+        except PoorFrameError as error:
+            return Survey(error.flaw, limb, segmentation)
+        return Survey(None, limb, segmentation)
 
     def segment(self, limb: Limb) -> Segmentation:
         return segment(limb, self.model.unet)

@@ -49,13 +49,18 @@ def check_segmentation(limb: Limb, segmentation: Segmentation) -> None:
     _refuse_if(segmentation.blurred > 0.5, Flaw.BLURRED)
     _refuse_if(skin_area < _LEAST_SKIN_AREA, Flaw.OFF_CENTRE)
     # The U-Net sees contrast normalised, and can read veins into smooth shading or a limb's edge.
+    area, depth = vein_area_and_depth(limb, segmentation)
+    _refuse_if(area < _LEAST_VEIN_AREA or depth < _LEAST_VEIN_DEPTH, Flaw.FEW_VEINS)
+
+
+def vein_area_and_depth(limb: Limb, segmentation: Segmentation) -> tuple[float, float]:
+    """Away from the limb's edge. The depth is in log intensity, so brightness does not move it."""
     inner = erode(limb.mask, 5)
     veins, between = segmentation.veins * inner, (segmentation.skin - segmentation.veins) * inner
-    _refuse_if(veins.sum() < _LEAST_VEIN_AREA, Flaw.FEW_VEINS)
     log_image = log_canvas(limb)
     dip = masked_blur(log_image, limb.mask, 3) - masked_blur(log_image, limb.mask, 0.7)
-    depth = np.vdot(dip, veins) / veins.sum() - np.vdot(dip, between) / (between.sum() + 1)
-    _refuse_if(depth < _LEAST_VEIN_DEPTH, Flaw.FEW_VEINS)
+    on_veins, off_veins = (np.vdot(dip, where) / (where.sum() + 1) for where in (veins, between))
+    return float(veins.sum()), float(on_veins - off_veins)
 
 
 def _refuse_if(condition: bool | np.bool_, flaw: Flaw) -> None:

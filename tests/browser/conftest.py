@@ -16,7 +16,7 @@ def page():
     # Not kept between tests: Django refuses database calls while Playwright's loop is running.
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
         faults = []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
@@ -29,7 +29,7 @@ def page():
 def snap(page):
     """Saves a screenshot where CARPUS_SCREENSHOTS names a folder. Only for synthetic wrists."""
 
-    def save(name):
+    def save(name, page=page):
         if folder := os.environ.get("CARPUS_SCREENSHOTS"):
             page.wait_for_timeout(1500)
             page.screenshot(path=Path(folder, f"{name}.png"))

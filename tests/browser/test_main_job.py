@@ -125,7 +125,7 @@ def test_demo_with_the_simulator(page, snap, tmp_path):
 def test_setting_up_a_real_site(page, snap, tmp_path):
     (tmp_path / "frames").mkdir()
     (tmp_path / "frames/wrist.png").write_bytes(png(ADA, 0))
-    bridge_run = ("carpus-bridge", "run", "--camera", "folder:frames")
+    bridge_run = ("carpus-bridge", "run", "--camera", "folder:frames", "--verbose")
     with Process("carpus", "serve", "--port", 0, folder=tmp_path) as server:
         link = server.wait_for(LINK)
         page.goto(link)
@@ -180,7 +180,7 @@ def test_setting_up_a_real_site(page, snap, tmp_path):
         page.get_by_label("Password").fill(PASSWORD)
         page.get_by_role("button", name="Sign in").click()
         tabs = page.get_by_role("navigation").get_by_role("link")
-        expect(tabs).to_have_text(["Identify", "Verify", "People"])
+        expect(tabs).to_have_text(["Identify", "Verify", "Unlock", "People"])
         assert page.goto(link).status == 403
         snap("spent-link")
 

@@ -82,7 +82,7 @@ def test_a_poor_frame_is_refused_with_its_cause(engine, name):
     make, flaw = POOR_FRAMES[name]
     with pytest.raises(PoorFrameError) as refusal:
         engine.extract(make())
-    assert refusal.value.flaw == engine.assess(make()) == flaw
+    assert refusal.value.flaw == engine.survey(make()).flaw == flaw
 
 
 @given(st.integers(1, 400), st.integers(1, 400), st.integers(0, 2**16), st.floats(1, 200))

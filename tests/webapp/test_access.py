@@ -13,7 +13,7 @@ from webapp.stations.models import Station
 
 ADMIN, OPERATOR, AUDITOR = "admin", "operator", "auditor"
 STAFF, OPERATORS, REVIEWERS = {ADMIN, OPERATOR, AUDITOR}, {ADMIN, OPERATOR}, {ADMIN, AUDITOR}
-PUBLIC = {"healthz", "sign-in/", "sign-in/*/*/", "set-up/*/", "switched-off/"}
+PUBLIC = {"healthz", "sign-in/", "sign-in/*/*/", "set-up/*/", "switched-off/", "kiosk/*/"}
 PAGES = {
     **dict.fromkeys(["", "sign-out/", "password/", "password/set/", "people/", "people/*/"], STAFF),
     **dict.fromkeys(["log/*/*.png"], STAFF),
@@ -23,7 +23,13 @@ PAGES = {
     **dict.fromkeys(["enrol/*/*/at/*/", "people/add/", "people/*/consent/"], OPERATORS),
     **dict.fromkeys(["staff/", "staff/*/", "api-keys/", "api-keys/*/revoke/"], frozenset([ADMIN])),
     **dict.fromkeys(["stations/", "stations/*/pair/", "stations/*/revoke/"], frozenset([ADMIN])),
+    **dict.fromkeys(["stations/*/", "stations/*/banks/", "stations/*/hold/"], frozenset([ADMIN])),
+    **dict.fromkeys(
+        ["stations/*/kiosk/", "people/groups/", "people/*/access/"], frozenset([ADMIN])
+    ),
     "people/*/erase/": {ADMIN},
+    "unlock/": OPERATORS,
+    "door-log/": REVIEWERS,
 }
 CALLS = {
     "api/schema/": {"get": STAFF},

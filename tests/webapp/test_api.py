@@ -1,14 +1,17 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import numpy as np
 import pytest
 from django.core.management import call_command
+from django.utils.timezone import localdate
 from PIL import Image
 
 from ml.images import MAX_BYTES, encode_png
 from tests.support.frames import ADA, BEN, FORMS, STRANGER, frame, png, saved
 from tests.support.processes import eventually
 from webapp.matching.models import Attempt, Enrolment, Sample
+from webapp.people.models import Person
 
 BLACK = encode_png(np.zeros((200, 200), np.uint8))
 
@@ -156,3 +159,24 @@ def test_the_schema_is_valid_and_lists_the_calls(api, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
     paths = api.get("/api/schema/", {"format": "json"}).json()["paths"]
     assert {"/api/v1/verify/", "/api/v1/identify/", "/api/v1/people/{id}/"} <= paths.keys()
+
+
+@pytest.mark.parametrize(
+    ("changes", "decision", "reason"),
+    [
+        ({"is_suspended": True}, "denied", "suspended"),
+        ({"valid_until": -1}, "denied", "out_of_date"),
+        ({"valid_from": 1}, "denied", "out_of_date"),
+        ({"valid_from": 0, "valid_until": 0}, "match", ""),
+    ],
+)
+def test_someone_who_may_not_enter_is_denied_and_never_matched(api, changes, decision, reason):
+    ada = api.enrolled("Ada", ADA)
+    dates = {
+        name: localdate() + timedelta(days) for name, days in changes.items() if "valid" in name
+    }
+    Person.objects.update(**changes | dates)
+    for answer in (api.verify(ada, png(ADA, 2)), api.identify(png(ADA, 2))):
+        assert outcome(answer) == (decision, ada if decision == "match" else None)
+        assert answer.json()["reason"] == reason
+    assert outcome(api.verify(ada, png(BEN, 2))) == ("no_match", None)

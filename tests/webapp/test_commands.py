@@ -99,7 +99,7 @@ def test_an_unknown_time_zone_is_named(tmp_path):
     assert "CARPUS_TIME_ZONE" in create_key(tmp_path, CARPUS_TIME_ZONE="Lisbon").stderr
 
 
-def test_serve_refuses_other_hosts_and_a_busy_port(tmp_path):
-    assert "loopback only" in carpus(tmp_path, "serve", "--host", "0.0.0.0").stderr
+def test_serve_names_a_bad_certificate_and_a_busy_port(tmp_path):
+    assert "Cannot use gone.pem" in carpus(tmp_path, "serve", "--certificate", "gone.pem").stderr
     with socket.create_server(("127.0.0.1", 0)) as busy:
         assert "another --port" in carpus(tmp_path, "serve", "--port", busy.getsockname()[1]).stderr

@@ -8,31 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
-from websockets.sync.client import connect
 
+from benchmarks.browser import Browser
 from devicebridge import link, protocol
 from devicebridge.errors import RefusedError
 from tests.support.frames import ADA, png
 from tests.support.processes import LINK, Process, eventually
-
-PASSWORD = "seven green doors"
-
-
-class Browser(httpx.Client):
-    def submit(self, address, **fields):
-        self.get("/password/")
-        token = next(value for name, value in self.cookies.items() if name.endswith("csrf"))
-        return self.post(address, data=fields, headers={"X-CSRFToken": token})
-
-    def watch(self, station, origin=None):
-        cookies = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
-        address = str(self.base_url).rstrip("/")
-        return connect(
-            link.socket_address(address, f"ws/v1/preview/{station}/"),
-            origin=origin or address,
-            additional_headers={"Cookie": cookies},
-            proxy=None,
-        )
 
 
 @pytest.fixture(scope="module")
@@ -40,31 +21,35 @@ def server(tmp_path_factory):
     with Process("carpus", "serve", "--port", 0, folder=tmp_path_factory.mktemp("site")) as process:
         set_up = process.wait_for(LINK)
         address = set_up.split("/set-up")[0]
-        with Browser(base_url=address, follow_redirects=True, timeout=60) as browser:
-            browser.submit(set_up, username="root", password1=PASSWORD, password2=PASSWORD)
+        with Browser(address) as browser:
+            browser.set_up(set_up)
         yield address
 
 
 @pytest.fixture
 def browser(server):
-    with Browser(base_url=server, follow_redirects=True, timeout=60) as browser:
-        browser.submit("/sign-in/", login="root", password=PASSWORD)
+    with Browser(server) as browser:
+        browser.sign_in()
         yield browser
 
 
 @pytest.fixture
 def station(server, browser):
     """The id of a new station, and its bridge's socket."""
-    name = uuid.uuid4().hex
-    code = re.search(r"pair_\w+", browser.submit("/stations/", name=name).text)[0]
-    config = link.pair(server, code)
-    row = browser.get("/stations/").text.split(name)[1]
+    station_id, config = browser.add_station(uuid.uuid4().hex)
     with link.dial(server, protocol.STATION_PATH, config.credential) as bridge:
-        bridge.send(protocol.encode(protocol.Status(leds_on=False)))
-        eventually(
-            lambda: "Online" in browser.get("/stations/").text.split(name)[1].split("</tr>")[0]
-        )
-        yield re.search(r"/stations/([\w-]+)/pair", row)[1], bridge
+        bridge.send(protocol.encode(protocol.Status(leds_on=False, has_relay=True, clock=1000)))
+        assert protocol.decode_command(bridge.recv(30)) == protocol.Settings(False, 0)
+        yield station_id, bridge
+
+
+def _command(bridge, kind):
+    message = _await(bridge, lambda data: isinstance(protocol.decode_command(data), kind))
+    return protocol.decode_command(message)
+
+
+def _status(message):
+    return json.loads(message).get("status", {}) if isinstance(message, str) else {}
 
 
 def _await(socket, wanted):
@@ -85,14 +70,14 @@ def test_a_bridge_needs_its_credential(server, station, path, secret):
 
 
 def test_a_viewer_needs_a_session_and_the_sites_own_page(server, browser, station):
-    for viewer, origin in ((Browser(base_url=server), None), (browser, "http://localhost:1")):
+    for viewer, origin in ((Browser(server), None), (browser, "http://localhost:1")):
         with pytest.raises(InvalidStatus, match="403"), viewer.watch(station[0], origin):
             pass
 
 
 def test_signing_out_ends_the_preview(browser, station):
     with browser.watch(station[0]) as viewer:
-        assert json.loads(viewer.recv(30))["online"]
+        assert _status(viewer.recv(30))["online"]
         browser.submit("/sign-out/")
         viewer.send('{"type": "watch"}')
         with pytest.raises(ConnectionClosed):
@@ -107,16 +92,16 @@ def test_a_slow_viewer_gets_only_the_newest_frame(browser, station):
             bridge.send(protocol.encode(protocol.Preview(bytes([number]))))
         bridge.send(protocol.encode(protocol.Status(leds_on=True)))
         assert _await(viewer, lambda message: isinstance(message, bytes)) == bytes([0])
-        _await(viewer, lambda message: json.loads(message)["leds_on"])
+        _await(viewer, lambda message: _status(message).get("leds_on"))
         viewer.send('{"type": "next"}')
-        assert viewer.recv(30) == bytes([19])
+        assert _await(viewer, lambda message: isinstance(message, bytes)) == bytes([19])
 
 
 def test_a_frame_counts_only_as_the_first_answer_to_a_capture(browser, station):
     station_id, bridge = station
     with ThreadPoolExecutor() as pool:
         page = pool.submit(browser.submit, f"/identify/at/{station_id}/")
-        asked = protocol.decode_command(bridge.recv(30))
+        asked = _command(bridge, protocol.Capture)
         for answer in (
             protocol.Captured(uuid.uuid4(), png(ADA, 0)),
             protocol.CaptureFailed(asked.id, "The <cable> is loose."),
@@ -131,7 +116,7 @@ def test_a_bridge_that_talks_nonsense_is_dropped_and_shown_offline(browser, stat
     station_id, bridge = station
     with browser.watch(station_id) as viewer:
         bridge.send(b"nonsense")
-        _await(viewer, lambda message: not json.loads(message)["online"])
+        _await(viewer, lambda message: _status(message) == {"online": False})
     with pytest.raises(ConnectionClosed):
         _drain(bridge)
 
@@ -140,3 +125,72 @@ def test_an_oversized_request_is_refused_before_it_is_read(browser):
     response = browser.post("/api/v1/identify/", files={"image": bytes(101 * 2**20)})
     assert response.status_code == 413
     assert "25 MB" in response.json()["detail"]
+
+
+def test_two_operators_cannot_take_one_station(server, browser, station):
+    station_id, bridge = station
+    with Browser(server) as colleague:
+        colleague.sign_in()
+        with browser.watch(station_id) as first, colleague.watch(station_id) as second:
+            assert "root is using" in _status(second.recv(30))["taken"]
+            assert "root is using" in colleague.submit(f"/identify/at/{station_id}/").text
+            bridge.send(protocol.encode(protocol.Preview(b"frame")))
+            _await(first, lambda message: message == b"frame")
+            first.close()
+            eventually(
+                lambda: (
+                    second.send('{"type": "watch"}')
+                    or "online" in json.loads(second.recv(30))["status"]
+                )
+            )
+
+
+def test_preview_frames_bring_guidance_that_keeps_the_leds_lit(browser, station):
+    station_id, bridge = station
+    with browser.watch(station_id) as viewer:
+        _command(bridge, protocol.KeepLit)
+        bridge.send(protocol.encode(protocol.Preview(png(ADA, 0))))
+        message = _await(viewer, lambda data: isinstance(data, str) and "guidance" in data)
+        assert json.loads(message)["guidance"]["advice"] == "Hold still."
+        _command(bridge, protocol.KeepLit)
+
+
+def test_an_unlock_by_hand_needs_a_reason_expires_and_is_logged(browser, station):
+    station_id, bridge = station
+    assert "required" in browser.submit("/unlock/", station=station_id, reason=" ").text
+    with ThreadPoolExecutor() as pool:
+        page = pool.submit(browser.submit, "/unlock/", station=station_id, reason="A <courier>")
+        order = _command(bridge, protocol.Unlock)
+        assert 1000 < order.expires < 1000 + 120
+        assert "Not confirmed" in browser.get("/door-log/").text
+        bridge.send(protocol.encode(protocol.Unlocked(order.id)))
+        assert "is unlocked" in page.result().text
+    log = browser.get("/door-log/").text
+    assert "A &lt;courier&gt;" in log
+    assert "Not confirmed" not in log
+
+
+def test_a_kiosk_needs_its_latest_link(server, browser, station):
+    old, new = (
+        re.search(r"kiosk_\w+", browser.submit(f"/stations/{station[0]}/kiosk/").text)[0]
+        for _ in "12"
+    )
+    assert [httpx.get(f"{server}/kiosk/{token}/").status_code for token in (old, new)] == [404, 200]
+    with pytest.raises(InvalidStatus), Browser(server).open_socket(f"ws/v1/kiosk/{old}/"):
+        pass
+    with Browser(server).open_socket(f"ws/v1/kiosk/{new}/") as kiosk:
+        assert json.loads(kiosk.recv(30)) == {"state": "offline"}
+
+
+def test_a_flood_of_preview_crowds_out_no_command_and_no_result(browser, station):
+    station_id, bridge = station
+    with browser.watch(station_id), ThreadPoolExecutor() as pool:
+        page = pool.submit(browser.submit, f"/identify/at/{station_id}/")
+        for _ in range(500):
+            bridge.send(protocol.encode(protocol.Preview(bytes(20_000))))
+        bridge.send(
+            protocol.encode(protocol.Captured(_command(bridge, protocol.Capture).id, png(ADA, 0)))
+        )
+        assert "No match" in page.result().text
+    attempt = re.search(r"/log/[\w-]+/", page.result().text)[0]
+    assert "No match" in browser.get(f"{attempt}outcome/").text

@@ -6,9 +6,11 @@ from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
+from devicebridge.cameras import is_physical
 from devicebridge.config import Config
 from devicebridge.errors import BridgeError
-from devicebridge.station import open_station
+from devicebridge.rig import open_rig
+from devicebridge.wiring import Wiring
 from ml.images import encode_png
 from ml.synthetic import synthetic_frame
 from webapp.cli.site import open_database
@@ -17,11 +19,14 @@ from webapp.server import Server
 
 _WRISTS = {"Ada's wrist": 12, "Ben's wrist": 13, "Cleo's wrist": 15, "Stranger's wrist": 14}
 _FRAMES_A_WRIST = 7
+_MOCK_WIRING = "relay = 26\nbanks = { 860 = 17, 740 = 22, 770 = 23, 880 = 27 }"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8000)
-    parser.add_argument("--camera", metavar="SOURCE", help="folder:DIR in place of the simulator")
+    parser.add_argument(
+        "--camera", metavar="SOURCE", help="pi, usb:N or folder:DIR, in place of the simulator"
+    )
 
 
 def run(options: Namespace) -> None:
@@ -32,11 +37,13 @@ def run(options: Namespace) -> None:
         os.environ["CARPUS_KEY_FILE"] = str(folder / "key")
         camera = options.camera or _simulator(folder / "wrists")
         _check(camera)
+        if not is_physical(camera):
+            (folder / "wiring.toml").write_text(_MOCK_WIRING)
         open_database()
         link = server.address + _furnish_site(server.address, folder / "station.json")
 
         def start_station() -> None:
-            command = [sys.executable, "-m", "devicebridge", "run", "--camera", camera]
+            command = [sys.executable, "-m", "devicebridge", "run", "--camera", camera, "--verbose"]
             bridge = subprocess.Popen([*command, "--config", folder / "station.json"])
             clean_up.callback(bridge.wait)
             clean_up.callback(bridge.terminate)
@@ -58,7 +65,7 @@ def _simulator(folder: Path) -> str:
 
 def _check(camera: str) -> None:
     try:
-        with open_station(camera):
+        with open_rig(camera, Wiring()):
             pass
     except BridgeError as error:
         raise Refusal("camera", str(error)) from error

@@ -1,16 +1,23 @@
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from webapp.cli.site import open_database
 from webapp.server import Server
+from webapp.tls import given_certificate, pin_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--host", default="127.0.0.1", help="a loopback address")
+    parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 serves the network, over TLS")
     parser.add_argument("--port", type=int, default=8000)
+    parser.add_argument("--certificate", type=Path, metavar="PEM", help="default: the site's own")
+    parser.add_argument("--private-key", type=Path, metavar="PEM", help="if in a file of its own")
 
 
 def run(options: Namespace) -> None:
-    server = Server(options.host, options.port)
+    tls = (
+        given_certificate(options.certificate, options.private_key) if options.certificate else None
+    )
+    server = Server(options.host, options.port, tls)
     open_database()
     from django.conf import settings
 
@@ -21,6 +28,8 @@ def run(options: Namespace) -> None:
         f"Data: {settings.SITE.folder}",
         f"Key:  {settings.SITE.key_file} (keep a copy: no enrolment opens without it)",
     ]
+    if server.tls and (pin := pin_of(server.tls.certificate)):
+        lines.append(f"Browsers warn of the site's own certificate. Its SHA-256 is {pin}")
     if path := set_up_path():
         lines.append(
             f"Create the first admin with this one-time link:\n\n  {server.address}{path}\n"

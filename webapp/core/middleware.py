@@ -3,7 +3,7 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse
 
 _POLICY = (
-    "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'self'; "
+    "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'"
 )
 _Handler = Callable[[HttpRequest], HttpResponse]

@@ -19,8 +19,16 @@ from webapp.people.models import Person
 from webapp.stations.captures import capture_frame
 from webapp.stations.models import Station
 
+_DENIALS = {
+    "suspended": "They are suspended.",
+    "out_of_date": "Their access is not valid today.",
+    "not_allowed": "They are in no group that this station allows.",
+}
 
-def start_attempt(*, source: bytes | Station, claimed: Person | None, actor: Actor) -> Attempt:
+
+def start_attempt(
+    *, source: bytes | Station, claimed: Person | None, actor: Actor | Station
+) -> Attempt:
     """Verify the `claimed` person, or identify if there is none, from a file or a capture."""
     if claimed and not claimed.enrolments.active().exists():
         raise Refusal("not_enrolled", "This person has no enrolled wrist.", HTTPStatus.CONFLICT)
@@ -51,7 +59,7 @@ def attempts_seen_by(actor: Actor) -> QuerySet[Attempt]:
 
 def may_see_reference(actor: Actor, attempt: Attempt) -> bool:
     """After a miss, the reference would show an impostor what to aim for."""
-    return Right.REVIEW in actor.rights or attempt.decision == Decision.MATCH
+    return Right.REVIEW in actor.rights or attempt.recognised is not None
 
 
 def decide(attempt: Attempt) -> None:
@@ -73,11 +81,28 @@ def decide(attempt: Attempt) -> None:
             results |= {"score": best.score, "reference": best.sample}
             if best.score >= threshold:
                 results |= {"decision": Decision.MATCH, "person": best.sample.person_id}
+                if denial := _denial(best.sample.person, attempt.station):
+                    results |= {
+                        "decision": Decision.DENIED,
+                        "reason": denial,
+                        "advice": _DENIALS[denial],
+                    }
         _finish(attempt, model_version=probe.model_version, **results)
 
 
 def ask_to_retry(attempt: Attempt, reason: str, advice: str) -> None:
     _finish(attempt, decision=Decision.RETRY, reason=reason, advice=advice)
+
+
+def _denial(person: Person, station: Station | None) -> str | None:
+    if person.is_suspended:
+        return "suspended"
+    if not person.is_in_date:
+        return "out_of_date"
+    # A door with no groups lets nobody in. An operator's desk with none is open to all.
+    if station and (station.is_unattended or station.allowed_groups.exists()):
+        return None if station.allowed_groups.filter(people=person).exists() else "not_allowed"
+    return None
 
 
 def _is_still_enrolled(candidate: Candidate) -> bool:

@@ -17,6 +17,7 @@ class Decision(models.TextChoices):
     MATCH = "match"
     NO_MATCH = "no_match", "No match"
     RETRY = "retry"
+    DENIED = "denied"
 
 
 class Job(models.Model):
@@ -147,7 +148,7 @@ class Attempt(Job):
     actor = models.CharField(max_length=40)
     actor_name = models.CharField(max_length=200)
     station = models.ForeignKey(Station, models.PROTECT, null=True)
-    # A verify names the person that was claimed. An identify names one only on a match.
+    # A verify names the person that was claimed. An identify names only one that it recognised.
     person = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="attempts")
     decision = models.CharField(max_length=8, choices=Decision, blank=True)
     score = models.FloatField(null=True)
@@ -168,7 +169,7 @@ class Attempt(Job):
 
     @property
     def recognised(self) -> Person | None:
-        return self.person if self.decision == Decision.MATCH else None
+        return self.person if self.decision in (Decision.MATCH, Decision.DENIED) else None
 
 
 class Probe(Sealing):

@@ -2,6 +2,17 @@ import uuid
 
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
+
+
+class Group(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+
+    class Meta:
+        ordering = ("name",)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Person(models.Model):
@@ -9,6 +20,10 @@ class Person(models.Model):
     external_id = models.CharField(max_length=100, unique=True)
     name = models.CharField(max_length=200)
     search_text = models.TextField(editable=False, db_index=True)
+    groups = models.ManyToManyField(Group, blank=True, related_name="people")
+    is_suspended = models.BooleanField("suspended", default=False)
+    valid_from = models.DateField(null=True, blank=True)
+    valid_until = models.DateField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -23,6 +38,12 @@ class Person(models.Model):
     @property
     def has_consented(self) -> bool:
         return hasattr(self, "consent")
+
+    @property
+    def is_in_date(self) -> bool:
+        """Both dates are included, in the site's time zone."""
+        today = timezone.localdate()
+        return (self.valid_from or today) <= today <= (self.valid_until or today)
 
 
 class Consent(models.Model):

@@ -1,7 +1,7 @@
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -12,19 +12,8 @@ from webapp.core.errors import Refusal
 from webapp.core.views import page_of
 from webapp.matching.models import Side, with_enrolments
 from webapp.people import services
-from webapp.people.models import Person
-
-
-class PersonForm(forms.Form):
-    name = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True}))
-    external_id = forms.CharField(
-        label="ID", max_length=100, help_text="The number that your other records use for them."
-    )
-    consent = forms.BooleanField(
-        required=False,
-        label="They have read this statement and agree to it",
-        help_text=services.CONSENT_TEXT,
-    )
+from webapp.people.forms import AccessForm, GroupForm, PersonForm
+from webapp.people.models import Group, Person
 
 
 @requires(Right.SEE_PEOPLE)
@@ -74,3 +63,22 @@ def erase_person(request: StaffRequest, person_id: UUID) -> HttpResponse:
     services.erase_person(person=person)
     messages.success(request, "The person and their biometrics have been erased.")
     return redirect("people")
+
+
+@requires(Right.ADMINISTER)
+def edit_access(request: StaffRequest, person_id: UUID) -> HttpResponse:
+    person = get_object_or_404(Person, pk=person_id)
+    form = AccessForm(request.POST if request.method == "POST" else None, instance=person)
+    if form.is_valid():
+        return redirect(form.save())
+    return render(request, "people/access.html", {"form": form, "person": person})
+
+
+@requires(Right.ADMINISTER)
+def groups(request: StaffRequest) -> HttpResponse:
+    form = GroupForm(request.POST or None)
+    if form.is_valid():
+        form.save()
+        return redirect("groups")
+    counted = Group.objects.annotate(size=Count("people")).order_by("name")
+    return render(request, "people/groups.html", {"form": form, "groups": counted})

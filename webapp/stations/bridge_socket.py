@@ -1,19 +1,27 @@
 """The server's end of a bridge's sockets."""
 
+import asyncio
 import logging
+import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+from uuid import UUID
 
 from channels.db import database_sync_to_async
 from django.utils import timezone
+from msgspec.structs import asdict
 
 from devicebridge import protocol
 from devicebridge.errors import ProtocolError
 from webapp.core.tokens import bearer_token
-from webapp.stations import captures, messaging, pairing
+from webapp.matching.unattended import attend
+from webapp.stations import captures, doors, messaging, pairing
 from webapp.stations.consumer import SocketConsumer
 from webapp.stations.models import Station
 
 logger = logging.getLogger(__name__)
+
+_DOORS = ThreadPoolExecutor(64, "door")
 
 
 class PairingConsumer(SocketConsumer):
@@ -30,6 +38,9 @@ class BridgeConsumer(SocketConsumer):
     # A socket speaks for its station from its first status on, so `check` displaces no one.
     status: protocol.Status | None = None
     is_dropped = False
+    # The bridge's clock less this machine's. A late status only makes an unlock expire sooner.
+    clock_offset = 0.0
+    attending: asyncio.Future[None] | None = None
 
     async def connect(self) -> None:
         credential = bearer_token(self.header("authorization"))
@@ -60,6 +71,10 @@ class BridgeConsumer(SocketConsumer):
             await self._hang_up()
         elif isinstance(report, protocol.Preview):
             await messaging.show_frame(self.station, report.jpeg)
+        elif isinstance(report, protocol.Presented):
+            self._attend()
+        elif isinstance(report, protocol.Unlocked):
+            await database_sync_to_async(doors.confirm)(station=self.station, unlock_id=report.id)
         else:
             await database_sync_to_async(captures.take_answer)(station=self.station, answer=report)
 
@@ -70,6 +85,19 @@ class BridgeConsumer(SocketConsumer):
         # A viewer that has just come needs the status before the next heartbeat.
         if isinstance(protocol.decode_command(event["data"]), protocol.Watch):
             await messaging.show_status(self.station, self.status)
+
+    async def unlock(self, event: dict[str, Any]) -> None:
+        seconds_left = event["since"] + doors.UNLOCK_WITHIN_SECONDS - time.time()
+        order = protocol.Unlock(
+            UUID(event["id"]), time.monotonic() + self.clock_offset + seconds_left
+        )
+        await self.command({"data": protocol.encode(order)})
+
+    def _attend(self) -> None:
+        """On a thread of its own, since it waits for a frame that this consumer must receive."""
+        if self.attending is None or self.attending.done():
+            in_thread = database_sync_to_async(attend, thread_sensitive=False, executor=_DOORS)
+            self.attending = asyncio.ensure_future(in_thread(station_id=self.station.pk))
 
     async def drop(self, event: dict[str, Any]) -> None:
         if event["keep"] != self.channel_name:
@@ -82,13 +110,18 @@ class BridgeConsumer(SocketConsumer):
 
     async def _note(self, status: protocol.Status) -> None:
         is_first, self.status = self.status is None, status
+        self.clock_offset = status.clock - time.monotonic()
         # Joining again on each heartbeat keeps the membership from expiring.
         await self.channel_layer.group_add(self.station.bridge_group, self.channel_name)
         still_paired = Station.objects.filter(credential_digest=self.station.credential_digest)
-        if not await still_paired.aupdate(channel=self.channel_name, seen_at=timezone.now()):
+        if not await still_paired.aupdate(
+            channel=self.channel_name, seen_at=timezone.now(), reported=asdict(status)
+        ):
             await self._hang_up()
             return
         await messaging.show_status(self.station, status)
         if is_first:
             await messaging.drop_bridges(self.station, keep=self.channel_name)
+            await self.station.arefresh_from_db(fields=["is_unattended", "bank"])
+            await messaging.send_settings(self.station)
             await messaging.call_viewers(self.station)

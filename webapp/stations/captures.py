@@ -3,30 +3,31 @@
 from http import HTTPStatus
 
 from asgiref.sync import async_to_sync
+from django.db import transaction
 
 from devicebridge import protocol
 from webapp.core import vault
 from webapp.core.errors import Refusal
 from webapp.core.waiting import announce, wait_until
 from webapp.stations import messaging
-from webapp.stations.models import Capture, Station
+from webapp.stations.models import Capture, Station, StationEvent
 
 
-def capture_frame(*, station: Station) -> bytes:
+def capture_frame(*, station: Station, bank: int = 0) -> bytes:
     """The image file that the station sends."""
     if not station.is_online:
         raise _unavailable("station_offline", f"{station} is offline. Check its power and network.")
     capture = Capture.objects.create(station=station)
     row = Capture.objects.filter(pk=capture.pk)
     try:
-        async_to_sync(messaging.command)(station, protocol.Capture(capture.pk))
+        async_to_sync(messaging.command)(station, protocol.Capture(capture.pk, bank))
         if not wait_until(capture.pk, row.filter(is_answered=True).exists):
             raise _unavailable("station_silent", f"{station} did not answer. Try again.")
         capture.refresh_from_db()
     finally:
         row.delete()
     if not capture.sealed_frame:
-        raise _unavailable("camera_fault", f"{station} could not capture. {capture.failure}")
+        raise _unavailable("capture_failed", capture.failure)
     return vault.unseal(capture.sealed_frame, f"capture {capture.pk}")
 
 
@@ -37,7 +38,9 @@ def take_answer(*, station: Station, answer: protocol.Captured | protocol.Captur
             is_answered=True, sealed_frame=vault.seal(answer.png, f"capture {answer.id}")
         )
     else:
-        awaited.update(is_answered=True, failure=answer.reason)
+        with transaction.atomic():
+            if awaited.update(is_answered=True, failure=answer.reason) and answer.ignored_leds:
+                station.events.create(kind=StationEvent.Kind.REFUSED_CAPTURE, reason=answer.reason)
     announce(answer.id)
 
 

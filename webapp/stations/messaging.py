@@ -1,6 +1,8 @@
 """Everything that crosses the channel layer is sent from here."""
 
+from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from channels.layers import get_channel_layer
 from msgspec.structs import asdict
@@ -11,6 +13,18 @@ from webapp.stations.models import Station
 
 async def command(station: Station, message: protocol.Command) -> None:
     await _send(station.bridge_group, type="command", data=protocol.encode(message))
+
+
+async def send_settings(station: Station) -> None:
+    await command(station, protocol.Settings(station.is_unattended, station.bank))
+
+
+async def unlock(station: Station, unlock_id: UUID, since: datetime) -> None:
+    await _send(station.bridge_group, type="unlock", id=unlock_id.hex, since=since.timestamp())
+
+
+async def show_on_kiosks(station: Station, state: str, advice: str = "") -> None:
+    await _send(station.kiosk_group, type="show", state=state, advice=advice)
 
 
 async def drop_bridges(station: Station, keep: str = "") -> None:

@@ -41,6 +41,13 @@ def station_with(*, credential: str) -> Station | None:
     return Station.objects.filter(credential_digest=digest(credential)).first()
 
 
+def issue_kiosk_token(*, station: Station) -> str:
+    """Any earlier one stops working."""
+    token = new_token("kiosk")
+    Station.objects.filter(pk=station.pk).update(kiosk_digest=digest(token))
+    return token
+
+
 def revoke(*, station: Station) -> None:
     """The station stays, because the match log names it."""
     Station.objects.filter(pk=station.pk).update(
@@ -48,3 +55,4 @@ def revoke(*, station: Station) -> None:
     )
     async_to_sync(messaging.drop_bridges)(station)
     async_to_sync(messaging.show_status)(station, None)
+    async_to_sync(messaging.show_on_kiosks)(station, "offline")

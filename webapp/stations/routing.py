@@ -3,11 +3,13 @@ from django.urls import path, re_path
 from devicebridge.protocol import PAIRING_PATH, STATION_PATH
 from webapp.stations.bridge_socket import BridgeConsumer, PairingConsumer
 from webapp.stations.consumer import SocketConsumer
+from webapp.stations.kiosk_socket import KioskConsumer
 from webapp.stations.viewer_socket import ViewerConsumer
 
 socket_patterns = [
     path(PAIRING_PATH, PairingConsumer.as_asgi()),
     path(STATION_PATH, BridgeConsumer.as_asgi()),
     path("ws/v1/preview/<uuid:station_id>/", ViewerConsumer.as_asgi()),
+    path("ws/v1/kiosk/<token>/", KioskConsumer.as_asgi()),
     re_path("", SocketConsumer.as_asgi()),
 ]

@@ -1,9 +1,16 @@
 from django.urls import path
 
-from webapp.stations import views
+from webapp.stations.views import manage, operate, watch
 
 urlpatterns = [
-    path("", views.stations, name="stations"),
-    path("<uuid:station_id>/pair/", views.pair_again, name="pair-station"),
-    path("<uuid:station_id>/revoke/", views.revoke, name="revoke-station"),
+    path("stations/", manage.stations, name="stations"),
+    path("stations/<uuid:station_id>/", manage.station, name="station"),
+    path("stations/<uuid:station_id>/pair/", manage.pair_again, name="pair-station"),
+    path("stations/<uuid:station_id>/revoke/", manage.revoke, name="revoke-station"),
+    path("stations/<uuid:station_id>/banks/", manage.banks, name="banks"),
+    path("stations/<uuid:station_id>/hold/", manage.hold, name="hold"),
+    path("stations/<uuid:station_id>/kiosk/", manage.kiosk_link, name="kiosk-link"),
+    path("unlock/", operate.unlock, name="unlock"),
+    path("door-log/", watch.door_log, name="door-log"),
+    path("kiosk/<token>/", watch.kiosk, name="kiosk"),
 ]

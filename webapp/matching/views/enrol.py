@@ -16,8 +16,7 @@ from webapp.matching import enrolments
 from webapp.matching.models import Sample, Side
 from webapp.matching.samples import capture_sample
 from webapp.people.models import Person
-from webapp.stations.models import Station
-from webapp.stations.views import station_choice
+from webapp.stations.views.operate import station_choice, taken_station
 
 _CAPTURES = 3
 
@@ -35,14 +34,13 @@ def enrol(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
 @requires(Right.OPERATE)
 def capture(request: StaffRequest, person_id: UUID, side: str, station_id: UUID) -> HttpResponse:
     person = _person(person_id, side)
-    station = get_object_or_404(Station, pk=station_id)
     try:
         taken = [UUID(sample_id) for sample_id in request.POST.getlist("sample")]
     except ValueError:
         raise BadRequest from None
     problem = ""
     try:
-        taken.append(capture_sample(person=person, station=station).pk)
+        taken.append(capture_sample(person=person, station=taken_station(request, station_id)).pk)
         if len(taken) >= _CAPTURES:
             complete, taken = taken, []
             _finish(request, person, side, complete)

@@ -15,8 +15,7 @@ from webapp.matching.models import Attempt, Enrolment, with_enrolments
 from webapp.matching.views.review import outcome_context
 from webapp.people.models import Person
 from webapp.people.services import find_people
-from webapp.stations.models import Station
-from webapp.stations.views import station_choice
+from webapp.stations.views.operate import station_choice, taken_station
 
 
 def home(request: StaffRequest) -> HttpResponse:
@@ -48,7 +47,7 @@ def verify(request: StaffRequest, person_id: UUID) -> HttpResponse:
 def capture(request: StaffRequest, station_id: UUID, person_id: UUID | None = None) -> HttpResponse:
     try:
         attempt = attempts.start_attempt(
-            source=get_object_or_404(Station, pk=station_id),
+            source=taken_station(request, station_id),
             claimed=get_object_or_404(Person, pk=person_id) if person_id else None,
             actor=request.user,
         )

@@ -1,0 +1,129 @@
+"""Previews and captures, with the simulator at 640x480 and every process on this machine."""
+
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+from benchmarks.measure import stopwatch, table
+from benchmarks.running_site import RunningSite, megabytes, process, running_site
+from benchmarks.stamped_bridge import age_of
+from ml.images import decode_image, encode_png
+from ml.synthetic import synthetic_frame
+
+_SECONDS = 20
+_CLICK_TO_VERDICT = """() => new Promise(resolve => {
+    const start = performance.now();
+    document.addEventListener("htmx:afterSwap", () => requestAnimationFrame(
+        () => resolve([performance.now() - start, document.querySelector(".verdict h2").innerText])
+    ), {once: true});
+    document.querySelector("[data-capture]").click();
+})"""
+
+
+def run() -> None:
+    row = table("What", "Measured")
+    with running_site() as site:
+        (site.folder / "wrists/Ada").mkdir(parents=True)
+        pngs = [encode_png(synthetic_frame(12, capture)) for capture in range(7)]
+        for number, png in enumerate(pngs[3:]):
+            (site.folder / f"wrists/Ada/{number}.png").write_bytes(png)
+        details = {"external_id": "1", "name": "Ada", "consent": True}
+        person = site.api.post("people/", json=details).json()["id"]
+        samples = [("images", png) for png in pngs[:3]]
+        site.api.post(f"people/{person}/enrolments/", data={"side": "left"}, files=samples)
+
+        with _bridge(site, "Alone", frames_a_second=30) as (station, pid):
+            row("One station", _summary([_watch(site, station)]))
+            before = megabytes(site.pid)
+            _stall(site, station)
+            row(
+                "Server memory, with a viewer that stops reading for a minute",
+                f"{before:.0f} MB before, {megabytes(site.pid):.0f} MB after",
+            )
+            row(
+                "From the click to the decision on screen, in Chromium", _p95(_decide(site, person))
+            )
+            row("The bridge's memory", f"{megabytes(pid):.0f} MB")
+
+        with ExitStack() as bridges, ThreadPoolExecutor(8) as pool:
+            stations = [bridges.enter_context(_bridge(site, f"S{n}", 15))[0] for n in range(8)]
+            viewers = [pool.submit(_watch, site, station) for station in stations]
+            verifies: list[float] = []
+            while not viewers[0].done():
+                time.sleep(0.2)
+                with stopwatch(verifies):
+                    site.api.post(
+                        "verify/", data={"person": person}, files={"image": pngs[3]}
+                    ).raise_for_status()
+            row(
+                "Eight stations, set to 15 frames a second", _summary([v.result() for v in viewers])
+            )
+            row("A verify over HTTP meanwhile", _p95(verifies))
+
+
+@contextmanager
+def _bridge(site: RunningSite, name: str, frames_a_second: int) -> Iterator[tuple[str, int]]:
+    station, config = site.admin.add_station(name)
+    config.save(site.folder / name)
+    command = [sys.executable, "-m", "benchmarks.stamped_bridge", str(frames_a_second), "run"]
+    with process(
+        [*command, "--config", site.folder / name, "--camera", f"simulator:{site.folder}/wrists"]
+    ) as bridge:
+        while "Online" not in site.admin.get(f"/stations/{station}/").text:
+            time.sleep(0.1)
+        yield station, bridge.pid
+
+
+def _watch(site: RunningSite, station: str) -> list[float]:
+    """The age of each frame once it is decoded. The server guides this viewer like any other."""
+    ages: list[float] = []
+    with site.admin.watch(station) as viewer:
+        start = renewed = time.monotonic()
+        while (now := time.monotonic()) < start + _SECONDS:
+            if now > renewed + 2:
+                viewer.send('{"type": "watch"}')
+                renewed = now
+            if isinstance(message := viewer.recv(10), bytes):
+                ages.append(age_of(decode_image(message)))
+                viewer.send('{"type": "next"}')
+    return ages
+
+
+def _stall(site: RunningSite, station: str) -> None:
+    with site.admin.watch(station) as viewer:
+        for _ in range(30):
+            viewer.send('{"type": "watch"}')
+            viewer.send('{"type": "wake"}')
+            time.sleep(2)
+
+
+def _decide(site: RunningSite, person: str) -> list[float]:
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        for name, value in site.admin.cookies.items():
+            page.context.add_cookies([{"name": name, "value": value, "url": site.admin.address}])
+        page.goto(f"{site.admin.address}/verify/{person}/")
+        times = []
+        for _ in range(60):
+            page.wait_for_timeout(500)
+            page.wait_for_selector("[data-capture]:enabled")
+            milliseconds, verdict = page.evaluate(_CLICK_TO_VERDICT)
+            assert verdict == "Match"
+            times.append(milliseconds)
+    return times
+
+
+def _p95(milliseconds: list[float]) -> str:
+    return f"{np.median(milliseconds):.0f} ms median, {np.percentile(milliseconds, 95):.0f} ms p95"
+
+
+def _summary(viewers: list[list[float]]) -> str:
+    rate = min(map(len, viewers)) / _SECONDS
+    ages = [age for viewer in viewers for age in viewer]
+    return f"{rate:.1f} frames a second; bridge to viewer {_p95(ages)}"

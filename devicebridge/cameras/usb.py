@@ -1,0 +1,45 @@
+"""A UVC camera without an infrared filter, through OpenCV's V4L2 back end. Not run on hardware."""
+
+import cv2
+
+from devicebridge.cameras.base import HEIGHT, WIDTH, Camera, Frame
+from devicebridge.errors import CameraError
+
+_V4L2_EXPOSURE_MANUAL = 1
+_MICROSECONDS_A_UNIT = 100
+# V4L2 reports no exposure with a frame, so waiting is the only way to be sure of one.
+_FRAMES_IN_FLIGHT = 3
+
+
+class UsbCamera(Camera):
+    exposure_range = (100.0, 30_000.0)
+
+    def __init__(self, number: int) -> None:
+        self._device = cv2.VideoCapture(number, cv2.CAP_V4L2)
+        if not self._device.isOpened():
+            raise CameraError(
+                f"/dev/video{number} does not open. List the cameras with `v4l2-ctl "
+                "--list-devices`, and add this user to the group `video`."
+            )
+        self._device.set(cv2.CAP_PROP_FRAME_WIDTH, WIDTH)
+        self._device.set(cv2.CAP_PROP_FRAME_HEIGHT, HEIGHT)
+        self._device.set(cv2.CAP_PROP_BUFFERSIZE, 2)
+        self._device.set(cv2.CAP_PROP_AUTO_WB, 0)
+        if not self._device.set(cv2.CAP_PROP_AUTO_EXPOSURE, _V4L2_EXPOSURE_MANUAL):
+            self.close()
+            raise CameraError("This camera's exposure cannot be locked. Use one whose can.")
+        self._units = 0
+
+    def frame(self, *, fresh: bool = False) -> Frame:
+        if (units := round(self.exposure / _MICROSECONDS_A_UNIT)) != self._units:
+            self._device.set(cv2.CAP_PROP_EXPOSURE, units)
+            self._units = units
+        for _ in range(_FRAMES_IN_FLIGHT if fresh else 0):
+            self._device.grab()
+        is_read, picture = self._device.read()
+        if not is_read:
+            raise CameraError("The camera gave no frame. Check its cable.")
+        return cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+
+    def close(self) -> None:
+        self._device.release()

@@ -1,0 +1,72 @@
+"""`carpus-bridge check`: try each part, and name the cure for each that fails."""
+
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from devicebridge import link, protocol
+from devicebridge.cameras import is_physical, open_camera
+from devicebridge.capture import capture
+from devicebridge.config import Config
+from devicebridge.errors import BridgeError, IgnoredLedsError
+from devicebridge.exposure import NOTHING, skin_level
+from devicebridge.rig import open_pins, open_rig
+from devicebridge.wiring import Wiring
+
+
+def run_checks(source: str, wiring: Wiring, config: Path) -> bool:
+    has_pins = _passes("Pins", partial(_pins, source, wiring))
+    # Where the pins fail the camera is still tried, with mock pins.
+    has_camera = _passes("Camera", partial(_camera, source, wiring))
+    has_leds = has_pins and has_camera and _passes("LEDs", partial(_leds, source, wiring))
+    return _passes("Server", partial(_server, config)) and has_leds
+
+
+def _passes(part: str, check: Callable[[], str]) -> bool:
+    try:
+        print(f"ok      {part}: {check()}")
+    except BridgeError as error:
+        print(f"FAILED  {part}: {error}")
+        return False
+    return True
+
+
+def _pins(source: str, wiring: Wiring) -> str:
+    with open_pins(source, wiring):
+        return (
+            "open, and all off."
+            if is_physical(source)
+            else "mock pins, as the camera replays files."
+        )
+
+
+def _camera(source: str, wiring: Wiring) -> str:
+    with (
+        open_pins("mock", wiring) as pins,
+        closing(open_camera(source, pins.lights, wiring)) as camera,
+    ):
+        height, width = camera.frame(fresh=True).shape
+    return f"gives frames of {width}x{height}."
+
+
+def _leds(source: str, wiring: Wiring) -> str:
+    with open_rig(source, wiring) as (camera, pins):
+        for bank, pin in wiring.banks.items():
+            pins.lights.select(bank)
+            try:
+                is_lit = skin_level(capture(camera, pins.lights)) >= NOTHING
+            except IgnoredLedsError:
+                is_lit = False
+            if not is_lit:
+                raise BridgeError(
+                    f"the camera sees no light from the {bank} nm bank. Hold a wrist in view, away "
+                    f"from sunlight, and check the driver's power and its wire to pin {pin}."
+                )
+    return f"the camera sees {', '.join(map(str, wiring.banks))} nm."
+
+
+def _server(path: Path) -> str:
+    config = Config.load(path)
+    with link.dial(config.server, protocol.STATION_PATH, config.credential, config.certificate):
+        return f"{config.server} knows this station as {config.station}."

@@ -1,0 +1,69 @@
+"""Open a station's hardware, and leave all of it off however the program ends."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+
+from gpiozero import Button, DigitalInputDevice, Factory
+from gpiozero.pins.mock import MockFactory
+
+from devicebridge.cameras import is_physical, open_camera
+from devicebridge.cameras.base import Camera
+from devicebridge.door import Door
+from devicebridge.errors import BridgeError
+from devicebridge.lights import Lights
+from devicebridge.wiring import Wiring
+
+
+@dataclass(frozen=True)
+class Pins:
+    lights: Lights
+    door: Door
+    button: Button | None
+    proximity: DigitalInputDevice | None
+
+
+@contextmanager
+def open_pins(source: str, wiring: Wiring) -> Iterator[Pins]:
+    """A camera that replays files gets mock pins, so it can never light an LED or open a door."""
+    with ExitStack() as opened:
+        try:
+            factory = opened.enter_context(closing(_factory(source)))
+            lights = opened.enter_context(closing(Lights(wiring.banks, factory)))
+            door = opened.enter_context(closing(Door(wiring, factory)))
+            button = proximity = None
+            if wiring.button is not None:
+                button = opened.enter_context(Button(wiring.button, pin_factory=factory))
+            if wiring.proximity is not None:
+                proximity = DigitalInputDevice(wiring.proximity, pin_factory=factory)
+                opened.enter_context(proximity)
+        # lgpio's errors share no base with gpiozero's.
+        except Exception as error:
+            raise BridgeError(
+                f"The GPIO pins do not open ({error}). Run `sudo apt install python3-lgpio`, add "
+                "this user to the group `gpio`, and stop any other bridge."
+            ) from error
+        yield Pins(lights, door, button, proximity)
+
+
+@contextmanager
+def open_rig(source: str, wiring: Wiring) -> Iterator[tuple[Camera, Pins]]:
+    with (
+        open_pins(source, wiring) as pins,
+        closing(open_camera(source, pins.lights, wiring)) as camera,
+    ):
+        try:
+            yield camera, pins
+        finally:
+            # Before the camera closes, which can take seconds.
+            pins.lights.switch(False)
+            pins.door.lock()
+
+
+def _factory(source: str) -> Factory:
+    if not is_physical(source):
+        return MockFactory()
+    # By name, because gpiozero's default would silently fall back to another back end.
+    from gpiozero.pins.lgpio import LGPIOFactory
+
+    return LGPIOFactory()

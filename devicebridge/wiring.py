@@ -1,0 +1,48 @@
+"""What is connected to the Pi, from a TOML file. Pins have their BCM numbers."""
+
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import msgspec
+from msgspec import Meta
+
+from devicebridge.errors import BridgeError
+
+_Pin: TypeAlias = Annotated[int, Meta(ge=0, le=27)]
+
+
+class Wiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """`banks` maps a wavelength in nanometres to the pin of its driver."""
+
+    sensor: Annotated[str, Meta(pattern=r"^\w+$")] = "imx219"
+    focus_cm: Annotated[float, Meta(ge=5, le=100)] = 15
+    banks: Annotated[dict[Annotated[int, Meta(gt=0)], _Pin], Meta(min_length=1, max_length=16)] = (
+        msgspec.field(default_factory=lambda: {860: 17})
+    )
+    relay: _Pin | None = None
+    relay_seconds: Annotated[float, Meta(gt=0, le=30)] = 3
+    match_led: _Pin | None = None
+    refusal_led: _Pin | None = None
+    buzzer: _Pin | None = None
+    button: _Pin | None = None
+    proximity: _Pin | None = None
+
+    def __post_init__(self) -> None:
+        optional = (
+            self.relay,
+            self.match_led,
+            self.refusal_led,
+            self.buzzer,
+            self.button,
+            self.proximity,
+        )
+        pins = [pin for pin in (*self.banks.values(), *optional) if pin is not None]
+        if twice := {pin for pin in pins if pins.count(pin) > 1}:
+            raise ValueError(f"pin {min(twice)} is used twice")
+
+    @classmethod
+    def load(cls, path: Path) -> "Wiring":
+        try:
+            return msgspec.toml.decode(path.read_text("utf-8-sig"), type=cls)
+        except (OSError, ValueError, msgspec.DecodeError) as error:
+            raise BridgeError(f"Cannot use the wiring in {path}: {error}. Correct it.") from error

@@ -1,0 +1,141 @@
+"""A station on a real socket, with the test playing the server."""
+
+import queue
+import threading
+import time
+import uuid
+from contextlib import ExitStack, suppress
+
+import pytest
+from websockets.sync.server import serve
+
+from devicebridge import link, protocol
+from devicebridge.errors import BridgeError
+from devicebridge.presence import Presence
+from devicebridge.rig import open_rig
+from devicebridge.station import Station
+from devicebridge.wiring import Wiring
+from tests.support.fake_pi import LED_PIN
+from tests.support.processes import eventually
+
+RELAY, GREEN, RED, BUZZER, BUTTON, PROXIMITY = 26, 5, 6, 13, 16, 20
+DOOR = {"relay": RELAY, "match_led": GREEN, "refusal_led": RED, "buzzer": BUZZER, "button": BUTTON}
+
+
+class Server:
+    def __init__(self):
+        self.reports = []
+        self.sockets = queue.Queue()
+
+    def listen(self, socket):
+        self.sockets.put(socket)
+        self.reports.extend(map(protocol.decode_report, socket))
+
+    def send(self, *commands):
+        for command in commands:
+            self.socket.send(protocol.encode(command))
+
+    def received(self, kind):
+        return [report for report in self.reports if isinstance(report, kind)]
+
+
+@pytest.fixture
+def connect(scene):
+    with ExitStack() as running:
+
+        def start(**wiring):
+            server = Server()
+            listener = running.enter_context(serve(server.listen, "127.0.0.1", 0))
+            threading.Thread(target=listener.serve_forever).start()
+            camera, pins = running.enter_context(open_rig("pi", Wiring(**wiring)))
+            address = f"http://127.0.0.1:{listener.socket.getsockname()[1]}"
+
+            def run():
+                with suppress(BridgeError), link.dial(address, "", "") as socket:
+                    Station(camera, pins, Presence(camera, pins), socket).serve()
+
+            server.bridge = threading.Thread(target=run)
+            server.bridge.start()
+            server.socket = server.sockets.get(timeout=30)
+            running.callback(server.bridge.join)
+            running.callback(server.socket.close)
+            return server
+
+        yield start
+
+
+def times_on(scene, pin):
+    return sum(state for _, state in scene.pins.pin(pin).states)
+
+
+def wait_for_flashes(scene, count):
+    wanted = times_on(scene, LED_PIN) + count
+    eventually(lambda: times_on(scene, LED_PIN) >= wanted)
+
+
+def test_an_idle_station_is_dark_and_a_lost_link_leaves_it_dark_and_locked(scene, connect):
+    server = connect(relay=RELAY, relay_seconds=30)
+    eventually(lambda: server.reports)
+    assert times_on(scene, LED_PIN) == 0
+    server.send(protocol.Watch(), protocol.Unlock(uuid.uuid4(), time.monotonic() + 60))
+    eventually(lambda: scene.pins.pin(LED_PIN).state and scene.pins.pin(RELAY).state)
+    server.socket.close()
+    server.bridge.join(30)
+    assert (scene.pins.pin(LED_PIN).state, scene.pins.pin(RELAY).state) == (False, False)
+
+
+def test_the_leds_rest_without_a_wrist_and_wake_for_one(scene, connect, monkeypatch):
+    monkeypatch.setattr(Station, "rest_after_seconds", 0.5)
+    monkeypatch.setattr(protocol, "WATCH_SECONDS", 600)
+    scene.led_strength = 0
+    server = connect()
+    server.send(protocol.Watch())
+    eventually(
+        lambda: any(s.is_resting and not s.leds_on for s in server.received(protocol.Status))
+    )
+    wait_for_flashes(scene, 3)
+    frames = len(server.received(protocol.Preview))
+    wait_for_flashes(scene, 1)
+    assert len(server.received(protocol.Preview)) == frames
+    scene.led_strength = 1
+    eventually(lambda: len(server.received(protocol.Preview)) > frames)
+
+
+def test_a_wrist_is_presented_once_until_it_leaves_or_the_button_is_pressed(scene, connect):
+    server = connect(**DOOR)
+    server.send(protocol.Settings(unattended=True, bank=0))
+    for strength, presented in ((1, 1), (0, 1), (1, 2)):
+        scene.led_strength = strength
+        wait_for_flashes(scene, 5)
+        assert len(server.received(protocol.Presented)) == presented
+    scene.pins.pin(BUTTON).drive_low()
+    eventually(lambda: len(server.received(protocol.Presented)) == 3)
+    assert not server.received(protocol.Preview)
+
+
+def test_a_proximity_input_needs_no_flashes(scene, connect):
+    server = connect(proximity=PROXIMITY)
+    server.send(protocol.Settings(unattended=True, bank=0))
+    scene.pins.pin(PROXIMITY).drive_high()
+    eventually(lambda: server.received(protocol.Presented))
+    assert times_on(scene, LED_PIN) == 0
+
+
+def test_an_unlock_pulses_once_and_a_stale_one_not_at_all(scene, connect):
+    server = connect(**DOOR, relay_seconds=0.1)
+    stale, fresh = (protocol.Unlock(uuid.uuid4(), time.monotonic() + s) for s in (-0.1, 60))
+    server.send(stale, fresh, fresh, protocol.Signal(is_match=False))
+    eventually(lambda: times_on(scene, BUZZER) == 3)
+    assert server.received(protocol.Unlocked) == [protocol.Unlocked(fresh.id)]
+    assert [state for _, state in scene.pins.pin(RELAY).states] == [False, True, False]
+    assert (times_on(scene, GREEN), times_on(scene, RED)) == (0, 1)
+
+
+def test_a_capture_can_name_a_bank_and_then_returns_to_the_chosen_one(scene, connect):
+    server = connect(banks={740: 22, 860: LED_PIN, 880: 27})
+    server.send(
+        protocol.Settings(False, 880), protocol.Capture(uuid.uuid4(), 860), protocol.Watch()
+    )
+    eventually(lambda: server.received(protocol.Captured) and scene.pins.pin(27).state)
+    assert times_on(scene, LED_PIN) > 1
+    assert times_on(scene, 22) == 0

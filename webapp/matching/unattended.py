@@ -1,0 +1,50 @@
+"""What happens when a wrist comes to a station that no operator is at."""
+
+import logging
+from uuid import UUID
+
+from asgiref.sync import async_to_sync
+from django.utils import timezone
+
+from devicebridge import protocol
+from webapp.core.errors import Refusal
+from webapp.matching import jobs
+from webapp.matching.attempts import start_attempt
+from webapp.matching.models import Decision
+from webapp.stations import doors, messaging
+from webapp.stations.models import Station
+
+logger = logging.getLogger(__name__)
+
+_TRY_AGAIN = "Take your wrist away, and try again."
+
+
+def attend(*, station_id: UUID) -> None:
+    station = Station.objects.filter(pk=station_id, is_unattended=True).first()
+    if station is None:
+        return
+    async_to_sync(messaging.show_on_kiosks)(station, "working")
+    try:
+        decision, advice = _identify(station)
+    except Refusal as refusal:
+        logger.warning("Station %s: %s", station.pk, refusal.message)
+        decision, advice = Decision.RETRY, _TRY_AGAIN
+    except Exception:
+        logger.exception("Station %s could not decide", station.pk)
+        decision, advice = Decision.RETRY, _TRY_AGAIN
+    async_to_sync(messaging.command)(station, protocol.Signal(decision == Decision.MATCH))
+    async_to_sync(messaging.show_on_kiosks)(station, str(decision), advice)
+
+
+def _identify(station: Station) -> tuple[str, str]:
+    """The decision, and what the person may be told: advice, but never why they are denied."""
+    attempt = start_attempt(source=station, claimed=None, actor=station)
+    is_decided = jobs.wait(attempt)
+    waited = (timezone.now() - attempt.created_at).total_seconds()
+    if not is_decided or waited > doors.UNLOCK_WITHIN_SECONDS:
+        raise Refusal("late", "The decision came too late to open the door.")
+    if attempt.decision == Decision.MATCH:
+        doors.unlock_on_match(
+            station=station, attempt_id=attempt.pk, captured_at=attempt.created_at
+        )
+    return attempt.decision, attempt.advice if attempt.decision == Decision.RETRY else ""

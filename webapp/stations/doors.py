@@ -1,0 +1,44 @@
+"""Unlocking a door. Every order is logged before it is sent, and goes stale in seconds."""
+
+from datetime import datetime
+from http import HTTPStatus
+from uuid import UUID
+
+from asgiref.sync import async_to_sync
+from django.utils import timezone
+
+from webapp.accounts.models import Staff
+from webapp.core.errors import Refusal
+from webapp.core.waiting import announce, wait_until
+from webapp.stations import messaging
+from webapp.stations.models import Station, StationEvent
+
+UNLOCK_WITHIN_SECONDS = 5
+
+
+def unlock_on_match(*, station: Station, attempt_id: UUID, captured_at: datetime) -> None:
+    if not station.reported.get("has_relay"):
+        return
+    event, is_new = station.events.get_or_create(
+        pk=attempt_id, defaults={"kind": StationEvent.Kind.UNLOCK}
+    )
+    if is_new:
+        async_to_sync(messaging.unlock)(station, event.pk, captured_at)
+
+
+def unlock_by_hand(*, station: Station, reason: str, staff: Staff) -> None:
+    if not (station.is_online and station.reported.get("has_relay")):
+        message = f"{station} is offline, or has no door relay."
+        raise Refusal("no_door", message, HTTPStatus.SERVICE_UNAVAILABLE)
+    event = station.events.create(
+        kind=StationEvent.Kind.MANUAL_UNLOCK, reason=reason, actor_name=str(staff)
+    )
+    async_to_sync(messaging.unlock)(station, event.pk, timezone.now())
+    if not wait_until(event.pk, station.events.filter(pk=event.pk, is_confirmed=True).exists):
+        message = f"{station} did not confirm the unlock, and the order has expired."
+        raise Refusal("station_silent", message, HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+def confirm(*, station: Station, unlock_id: UUID) -> None:
+    station.events.filter(pk=unlock_id).update(is_confirmed=True)
+    announce(unlock_id)

@@ -1,0 +1,61 @@
+"""What an operator does with a station."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from webapp.accounts.access import StaffRequest, requires
+from webapp.accounts.roles import Right
+from webapp.core.errors import Refusal
+from webapp.stations import doors, holding
+from webapp.stations.models import Station
+
+
+class UnlockForm(forms.Form):
+    station = forms.ModelChoiceField(
+        Station.objects.filter(reported__has_relay=True), empty_label=None
+    )
+    reason = forms.CharField(max_length=500, help_text="It is logged with your name, and kept.")
+
+
+def station_choice(request: StaffRequest) -> dict[str, Any]:
+    """For a page with a preview: the paired stations, and the one that this operator uses."""
+    stations = list(Station.objects.exclude(credential_digest=""))
+    if "station" in request.GET:
+        request.session["station"] = request.GET["station"]
+    chosen = request.session.get("station")
+    # Watching a door would pause it, so a desk comes first.
+    station = max(
+        stations,
+        key=lambda s: (str(s.pk) == chosen, not s.is_unattended, s.is_online),
+        default=None,
+    )
+    is_unasked_door = station is not None and station.is_unattended and str(station.pk) != chosen
+    return {"stations": stations, "station": station, "is_unasked_door": is_unasked_door}
+
+
+def taken_station(request: StaffRequest, station_id: UUID) -> Station:
+    station = get_object_or_404(Station, pk=station_id)
+    holding.take(
+        station=station, session_key=str(request.session.session_key), name=str(request.user)
+    )
+    return station
+
+
+@requires(Right.OPERATE)
+def unlock(request: StaffRequest) -> HttpResponse:
+    form = UnlockForm(request.POST or None)
+    if form.is_valid():
+        try:
+            doors.unlock_by_hand(staff=request.user, **form.cleaned_data)
+        except Refusal as refusal:
+            form.add_error(None, refusal.message)
+        else:
+            messages.success(request, f"{form.cleaned_data['station']} is unlocked.")
+            return redirect("unlock")
+    has_doors = Station.objects.filter(reported__has_relay=True).exists()
+    return render(request, "stations/unlock.html", {"form": form, "has_doors": has_doors})
