@@ -1,4 +1,4 @@
-"""Search for real hands among up to 100,000, the rest being distractors spliced from `train`."""
+"""Search for real hands among up to 100,000, the rest being distractors made from `train`."""
 
 import os
 import resource

@@ -12,13 +12,19 @@ from ml.engine.coarse import CoarseSearch
 from ml.engine.fine import Warp, refine
 from ml.engine.surface import Surface
 
-_COARSE = CoarseSearch(size=20, step=2 / 3)
+_COARSE = CoarseSearch(size=20, source_size=30, step=2 / 3)
 _COARSE_CANDIDATES = 3
 _STEPS = 2
+# A crop is magnified, so it holds few, large veins, on which strangers agree more often.
+_CROP_DISCOUNT = 0.88
 
 
 class Pattern(Surface):
     """A whole descriptor map, which keeps the spectra that it needs as probe or as reference."""
+
+    def __init__(self, descriptors: Array, mask: Array, is_crop: bool = False) -> None:
+        super().__init__(descriptors, mask)
+        self.is_crop = is_crop
 
     @cached_property
     def as_probe(self) -> Array:
@@ -48,8 +54,10 @@ def align(probe: Pattern, references: Sequence[Pattern]) -> Alignment:
         for placement in _COARSE.best_placements(probe.as_probe, spectra, _COARSE_CANDIDATES)
     ]
     warp, _ = max(candidates, key=lambda candidate: candidate[1].rough_merit)
-    warp, overlap = _settle(warp, probe, references[warp.placement.reference])
-    return Alignment(warp, overlap.merit)
+    reference = references[warp.placement.reference]
+    warp, overlap = _settle(warp, probe, reference)
+    discount = _CROP_DISCOUNT if probe.is_crop or reference.is_crop else 1
+    return Alignment(warp, discount * overlap.merit)
 
 
 def _settle(warp: Warp, probe: Surface, reference: Surface) -> tuple[Warp, Overlap]:

@@ -28,12 +28,14 @@ class Placement:
 class CoarseSearch:
     """Works on maps of `size` cells a side, and tries shifts that are `step` cells apart.
 
+    The probe's poses are sampled from a map of `source_size`, so that they keep their detail.
+
     At these sizes a Fourier transform is quickest as a matrix product, which also gives shifts
     between cells.
     """
 
-    def __init__(self, size: int, step: float) -> None:
-        self.size = size
+    def __init__(self, size: int, source_size: int, step: float) -> None:
+        self.size, self._source_size = size, source_size
         period = size + size // 2
         waves_x, waves_y = np.arange(period // 2), np.arange(1 - period // 2, period // 2)
         self._shifts_x, self._shifts_y = (
@@ -54,7 +56,7 @@ class CoarseSearch:
 
     def probe_spectra(self, probe: Surface) -> Array:
         """Every pose of the probe, prepared once for all references: waves x poses x channels."""
-        posed, _ = probe.shrunk(self.size * 3 // 2).sample(self._posed_grids)
+        posed, _ = probe.shrunk(self._source_size).sample(self._posed_grids)
         steered = steer(posed.reshape(self.size, self.size, len(_POSES), CHANNELS), -_POSES[:, :1])
         # Without this the largest scale would win on its size alone.
         steered /= np.sqrt(dot_channels(steered, steered).sum(axis=(0, 1)))[:, None] + 1e-6

@@ -86,7 +86,7 @@ class Engine:
         assert survey.limb
         assert survey.segmentation
         descriptors = self.describe(survey.limb, survey.segmentation)
-        template = self.template_from(descriptors, survey.segmentation.skin)
+        template = self.template_from(descriptors, survey.segmentation.skin, survey.limb.is_crop)
         return Reading(survey.limb, survey.segmentation, template)
 
     def survey(self, frame: Array) -> Survey:
@@ -111,10 +111,10 @@ class Engine:
     def describe(self, limb: Limb, segmentation: Segmentation) -> Array:
         return self.model.encoder(siamese_input(segmentation))["descriptors"]
 
-    def template_from(self, descriptors: Array, skin: Array) -> Template:
+    def template_from(self, descriptors: Array, skin: Array, is_crop: bool = False) -> Template:
         levels, mask = quantise(descriptors, skin)
         embedding = embed(pattern_of(levels, mask), self.model.head)
-        return Template(self.model_version, embedding, mask, levels)
+        return Template(self.model_version, is_crop, embedding, mask, levels)
 
     def compare(self, probe: Template, enrolment: Sequence[Template]) -> float:
         """The estimated -log10 of the chance that a stranger scores as high: from 0 upwards."""

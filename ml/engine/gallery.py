@@ -19,7 +19,7 @@ from ml.engine.template import EMBEDDING_SIZE, Template
 
 Key = TypeVar("Key", bound=Hashable)
 
-_SKETCHES = CoarseSearch(size=15, step=1)
+_SKETCHES = CoarseSearch(size=15, source_size=20, step=1)
 _SKETCH_SHAPE = (_SKETCHES.size, _SKETCHES.size, CHANNELS)
 _SUMMARY_BYTES = EMBEDDING_SIZE + int(np.prod(_SKETCH_SHAPE))
 _LONG_LIST = 400

@@ -43,6 +43,7 @@ class Surface:
         self.descriptors = descriptors
 
     def shrunk(self, size: int) -> "Surface":
+        """`size` must divide this one's: OpenCV averages eight channels only in whole cells."""
         return Surface(resize(self.descriptors, size, size), resize(self.mask, size, size))
 
     def sample(self, points: Array) -> tuple[Array, Array]:

@@ -4,14 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ml.arrays import smooth_noise
 from ml.engine.engine import Engine
-from ml.engine.surface import GRID
+from ml.engine.surface import GRID, steer, unit_grid
 from ml.engine.template import Template
-from ml.synthetic.splice import Splice
 
 
 class Distractors:
-    """Each is spliced from three of the `parents`, and is the same whenever it is asked for."""
+    """Each is one of the `parents`, bent at random, and is the same whenever it is asked for.
+
+    Splicing two parents would give more variety, but the seam breaks long veins, and such
+    distractors score well below real strangers.
+    """
 
     def __init__(self, engine: Engine, parents: Sequence[Template]) -> None:
         self._engine = engine
@@ -19,6 +23,9 @@ class Distractors:
 
     def __getitem__(self, number: int) -> Template:
         rng = np.random.default_rng(number)
-        first, second, third = (self._parents[i] for i in rng.choice(len(self._parents), 3, False))
-        spliced = Splice.draw(rng, GRID)(Splice.draw(rng, GRID)(first, second), third)
-        return self._engine.template_from(spliced.descriptors, spliced.mask)
+        bend = np.dstack([smooth_noise(rng, (GRID, GRID), 40) for _ in "xy"])
+        points = unit_grid(GRID) + 0.03 * bend
+        descriptors, mask = self._parents[rng.integers(len(self._parents))].sample(points)
+        along_y, along_x = np.gradient(points, axis=(0, 1))
+        turn = np.arctan2(along_x[..., 1] - along_y[..., 0], along_x[..., 0] + along_y[..., 1])
+        return self._engine.template_from(steer(descriptors, -turn[..., None]), mask)

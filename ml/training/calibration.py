@@ -3,6 +3,7 @@
 import logging
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -24,10 +25,15 @@ _MIRRORED = " mirrored"
 
 
 def calibrate(engine: Engine, held_out_sets: list[list[LabelledImage]]) -> Calibration:
-    merits = np.concatenate([[], *(_real_strangers(engine, s) for s in held_out_sets if s)])
-    merits = merits[~np.isnan(merits)]
+    """One threshold must hold on every kind of image, so the hardest set decides."""
+    sets = [_real_strangers(engine, images) for images in held_out_sets if images]
+    sets = [merits[~np.isnan(merits)] for merits in sets]
+    merits = np.concatenate([[], *sets])
     if len(merits) >= _ENOUGH_COMPARISONS:
-        return Calibration.fit(merits)
+        fits = [
+            Calibration.fit(each) for each in (merits, *sets) if len(each) >= FEWEST_COMPARISONS
+        ]
+        return reduce(lambda fit, other: fit.no_looser_than(other, Engine.threshold), fits)
     logger.warning(
         "There are %d comparisons between real people who were kept out of training, and a "
         "calibration needs %d. Synthetic wrists fill in, and the result is held at least as strict "

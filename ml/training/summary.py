@@ -18,12 +18,12 @@ from ml.engine.runtime import Network
 from ml.engine.surface import GRID, Surface, steer, unit_grid
 from ml.engine.template import pattern_of, quantise
 from ml.errors import PoorFrameError
-from ml.synthetic.splice import Splice
 from ml.training.degrade import Framing
 from ml.training.description import Pair, capture_pair
 from ml.training.loop import Batch, Lesson
 from ml.training.material import Material
 from ml.training.networks import Tensor, build_head
+from ml.training.splice import Splice
 
 _PAIRS = 192
 _BATCHES_A_ROUND = 60

@@ -126,6 +126,17 @@ def test_a_stored_template_scores_exactly_as_a_fresh_one(engine, enrolment):
     assert engine.compare(probe, restored) == engine.compare(probe, enrolment)
 
 
+def test_a_crop_matches_its_own_skin_and_stays_a_crop_when_stored(engine):
+    def crop(wrist, seed):
+        pose = Pose(along=40 + seed, field=36)
+        return photograph(grow_anatomy(wrist), pose, np.random.default_rng(seed), (128, 128)).image
+
+    stored = Template.from_bytes(engine.extract(crop(ADA, 0)).to_bytes())
+    own, other = (engine.compare(engine.extract(crop(w, 1)), [stored]) for w in (ADA, BEN))
+    assert stored.is_crop
+    assert own > engine.threshold > other
+
+
 @given(st.integers(0, 2**16), st.sampled_from([0, 255, None]))
 def test_any_bytes_of_the_right_length_give_a_low_score(engine, enrolment, seed, filler):
     whole = enrolment[0].to_bytes()
