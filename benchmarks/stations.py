@@ -43,7 +43,7 @@ def run() -> None:
             before = megabytes(site.pid)
             _stall(site, station)
             row(
-                "Server memory, with a viewer that stops reading for a minute",
+                "Server memory, with a viewer that stops reading for 30 s",
                 f"{before:.0f} MB before, {megabytes(site.pid):.0f} MB after",
             )
             row(
@@ -96,11 +96,13 @@ def _watch(site: RunningSite, station: str) -> list[float]:
 
 
 def _stall(site: RunningSite, station: str) -> None:
+    """The worst case: it goes on asking for frames. Soon after this, a missed ping would end it."""
     with site.admin.watch(station) as viewer:
-        for _ in range(30):
+        for _ in range(15):
             viewer.send('{"type": "watch"}')
-            viewer.send('{"type": "wake"}')
-            time.sleep(2)
+            for _ in range(60):
+                viewer.send('{"type": "next"}')
+                time.sleep(1 / 30)
 
 
 def _decide(site: RunningSite, person: str) -> list[float]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import uvicorn
-from celery.beat import Service
+from celery.beat import Scheduler, Service
 from django.conf import settings
 from django.urls import get_resolver
 from filelock import FileLock, Timeout
@@ -97,7 +97,7 @@ def embedded_worker() -> Iterator[None]:
         without_gossip=True,
     )
     threading.Thread(target=worker.start, name="celery-worker", daemon=True).start()
-    threading.Thread(target=Service(app).start, name="celery-beat", daemon=True).start()
+    threading.Thread(target=Service(app, scheduler_cls=Scheduler).start, name="celery-beat", daemon=True).start()
     resume_work()
     try:
         yield

@@ -64,7 +64,7 @@ def _thumbnail(frame: Array) -> tuple[Array, Array]:
 
 
 def _placed(frame: Array, thumbnail: Array, to_thumbnail: Array, mask: Array) -> Limb:
-    is_crop = bool(mask.all())
+    is_crop = _is_crop(mask)
     if is_crop:
         placement = similarity(centre_of(mask), _CANVAS_CENTRE, 0, _CROP_WIDTH / min(mask.shape))
     else:
@@ -72,6 +72,13 @@ def _placed(frame: Array, thumbnail: Array, to_thumbnail: Array, mask: Array) ->
     matrix = placement @ to_thumbnail
     on_canvas = cv2.warpAffine(mask * np.uint8(255), placement[:2], (CANVAS, CANVAS)) > 160
     return Limb(to_canvas(frame, matrix), on_canvas.astype(np.float32), matrix, is_crop)
+
+
+def _is_crop(mask: Array) -> bool:
+    """All skin, or a square that was cut a little off the limb and so shows no width."""
+    sides = sum(side.mean() > 0.4 for side in (mask[0], mask[-1], mask[:, 0], mask[:, -1]))
+    is_square = max(mask.shape) < 1.1 * min(mask.shape)
+    return bool(mask.all() or (is_square and sides >= 3 and mask.mean() > 0.7))
 
 
 def to_canvas(frame: Array, matrix: Array, zoom: int = 1) -> Array:
@@ -136,12 +143,17 @@ def _across_angle(thumbnail: Array, mask: Array) -> float:
     weight = mask.astype(np.float32)
     log_image = np.log(thumbnail.astype(np.float32) + 4)
     detail = masked_blur(log_image, weight, 0.8) - masked_blur(log_image, weight, 2.5)
-    votes = _gradient_vote(blur(weight, 2), 1.0) + _gradient_vote(detail, erode(weight, 4))
+    # Unclipped, one hard edge such as a cuff's would outvote all the veins.
+    veins = _gradient_vote(np.clip(detail, -0.03, 0.03), erode(weight, 5), power=1)
+    votes = _gradient_vote(blur(weight, 2), 1.0, power=2) + 2 * veins
     return float(np.angle(votes) / 2)
 
 
-def _gradient_vote(image: Array, weight: Array | float) -> complex:
-    """The mean doubled angle of the gradient; its length is 1 when all gradients agree."""
+def _gradient_vote(image: Array, weight: Array | float, power: int) -> complex:
+    """The gradient's doubled angle, averaged by its strength to this `power`.
+
+    Its length is 1 when all gradients agree.
+    """
     gradient = cv2.Sobel(image, cv2.CV_32F, 1, 0) + 1j * cv2.Sobel(image, cv2.CV_32F, 0, 1)
-    doubled = weight * gradient**2
+    doubled = weight * gradient**2 * (np.abs(gradient) + 1e-6) ** (power - 2)
     return complex(doubled.sum() / (np.abs(doubled).sum() + 1e-9))

@@ -25,13 +25,15 @@ class Framing:
         reshape = np.eye(3)
         reshape[:2, 1] += rng.normal(0, 0.08, 2)
         kind = rng.choice(
-            ["whole", "strip", "crop"], p=[whole, 0.7 * (1 - whole), 0.3 * (1 - whole)]
+            ["whole", "strip", "crop"], p=[whole, 0.6 * (1 - whole), 0.4 * (1 - whole)]
         )
         if kind == "whole":
             return cls((0, 0), (1.9, 1.6), reshape)
         if kind == "strip":
             return cls((0, rng.uniform(-0.45, 0.2)), (1.9, rng.uniform(0.55, 0.8)), reshape)
-        side = rng.uniform(0.42, 0.62)
+        side = rng.uniform(0.33, 0.62)
+        # Nothing stands a crop upright, so its veins may run any way.
+        reshape = similarity((0, 0), (0, 0), rng.choice([0, rng.uniform(0, np.pi)]), 1) @ reshape
         return cls((rng.uniform(-0.1, 0.1), rng.uniform(-0.25, 0.2)), (side, side), reshape)
 
 
