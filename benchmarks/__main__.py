@@ -4,7 +4,16 @@ import platform
 import sys
 from pathlib import Path
 
-from benchmarks import ablation, accuracy, impostors, one_to_many, one_to_one, site, stations
+from benchmarks import (
+    ablation,
+    accuracy,
+    impostors,
+    methods,
+    one_to_many,
+    one_to_one,
+    site,
+    stations,
+)
 from ml import Engine
 
 
@@ -21,6 +30,7 @@ def main() -> None:
         "accuracy": lambda: accuracy.run(engine, data, options.split),
         "ablation": lambda: ablation.run(engine, data, options.split),
         "impostors": lambda: impostors.run(engine, data, options.split),
+        "methods": lambda: methods.run(data, options.split),
         "one-to-one": lambda: one_to_one.run(engine, data, options.split, options.peer_python),
         "one-to-many": lambda: one_to_many.run(engine, data, options.split),
         "site": lambda: site.run(),

@@ -9,6 +9,7 @@ from ml.engine.filters import filtered_descriptors, filtered_veins
 from ml.engine.inputs import Segmentation, log_canvas, unet_input
 from ml.engine.locate import Limb
 from ml.evaluation import evaluate
+from ml.evaluation.datasets import read_data_set
 
 
 class WithoutUNet(Engine):
@@ -29,7 +30,8 @@ class WithoutEither(WithoutUNet):
 
 def run(engine: Engine, data: Path, split: str) -> None:
     row = table("Taken out", *(f"`{name}`" for name in SETS))
+    sets = [read_data_set(data / name / split) for name in SETS]
     variants = {"U-Net": WithoutUNet, "Siamese network": WithoutSiamese, "Both": WithoutEither}
     for label, variant in variants.items():
-        rates = (evaluate(variant(engine.model), data / name / split).rates for name in SETS)
+        rates = (evaluate(variant(engine.model), images).rates.values() for images in sets)
         row(label, *(f"{eer.value:.2%}, {fnmr.value:.1%}" for eer, fnmr, *_ in rates))

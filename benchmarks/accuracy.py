@@ -5,6 +5,7 @@ from pathlib import Path
 from benchmarks.measure import SETS, stopwatch, table
 from ml import Engine
 from ml.evaluation import evaluate
+from ml.evaluation.datasets import read_data_set
 
 
 def run(engine: Engine, data: Path, split: str) -> None:
@@ -20,8 +21,8 @@ def run(engine: Engine, data: Path, split: str) -> None:
     for name in SETS:
         took: list[float] = []
         with stopwatch(took):
-            evaluation = evaluate(engine, data / name / split)
-            rates = {rate.name: rate.value for rate in evaluation.rates}
+            evaluation = evaluate(engine, read_data_set(data / name / split))
+            rates = {label: rate.value for label, rate in evaluation.rates.items()}
         row(
             f"`{name}`",
             f"{rates['EER']:.2%}",

@@ -28,7 +28,7 @@ class Browser(httpx.Client):
         return self.post(path, data=fields, headers={"X-CSRFToken": token})
 
     def set_up(self, one_time_link: str) -> None:
-        self.submit(one_time_link, username="root", password1=_PASSWORD, password2=_PASSWORD)
+        self.submit(one_time_link, username="root", password=_PASSWORD, confirmation=_PASSWORD)
 
     def sign_in(self) -> None:
         self.submit("/sign-in/", login="root", password=_PASSWORD)
@@ -49,5 +49,8 @@ class Browser(httpx.Client):
         cookies = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
         headers = {"Cookie": cookies, "Origin": origin or self.address}
         return connect(
-            link.socket_address(self.address, path), additional_headers=headers, proxy=None
+            link.socket_address(self.address, path),
+            additional_headers=headers,
+            proxy=None,
+            ping_interval=None,
         )

@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.measure import enrol_all, table
 from ml import Engine, PoorFrameError, Template
 from ml.arrays import Array, blur, to_bytes
-from ml.evaluation.protocol import align_all
+from ml.engine.batch import align_all
 
 
 def _striped(frame: Array, rng: np.random.Generator) -> Array:

@@ -11,9 +11,9 @@ from tqdm import trange
 
 from benchmarks.measure import enrol_all, stopwatch, table
 from ml import Engine, Gallery, Template
+from ml.engine.batch import align_all
 from ml.engine.gallery import summarise
 from ml.evaluation.datasets import read_data_set
-from ml.evaluation.protocol import align_all
 from ml.synthetic.distractors import Distractors
 
 _SIZES = (1000, 10_000, 100_000)

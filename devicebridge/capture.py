@@ -54,7 +54,7 @@ def _develop(burst: list[Frame], plan: list[bool]) -> Frame:
     light = np.array([linear(each)[skin].mean() for each in small])
     if light[dark].max() > (1 - _LED_SHARE) * light[lit].min():
         raise IgnoredLedsError(
-            "The picture did not follow the LEDs. Hold up a bare wrist, and keep sunlight off it."
+            "The picture did not follow the LEDs. Hold up bare skin, and keep sunlight off it."
         )
 
     # A dark frame shows too little to see movement in, so the lit ones around it are compared.

@@ -69,3 +69,8 @@ def smooth_noise(rng: np.random.Generator, shape: tuple[int, ...], cell: float) 
 def to_bytes(unit_image: Array) -> Array:
     """An image whose range is 0 to 1, as 8 bits."""
     return np.asarray(np.clip(unit_image * 255 + 0.5, 0, 255), np.uint8)
+
+
+def stretched(image: Array) -> Array:
+    """As 8 bits, from the image's darkest value to its brightest."""
+    return to_bytes((image - image.min()) / (np.ptp(image) + 1e-9))

@@ -23,8 +23,13 @@ class DataSetError(EngineError):
     """A folder of images cannot be used."""
 
 
+class MatcherError(EngineError):
+    """A user's TFLite file cannot match two masks."""
+
+
 class Flaw(StrEnum):
     NO_WRIST = "no_wrist"
+    NO_FACE = "no_face"
     TOO_FAR = "too_far"
     OFF_CENTRE = "off_centre"
     TOO_DARK = "too_dark"
@@ -39,6 +44,7 @@ class Flaw(StrEnum):
 
 _ADVICE = {
     Flaw.NO_WRIST: "No wrist is in view. Hold a bare wrist in front of the camera.",
+    Flaw.NO_FACE: "No face is in view. It must be warmer than its background.",
     Flaw.TOO_FAR: "The wrist is too small in the frame. Move it closer.",
     Flaw.OFF_CENTRE: "Too little of the wrist is in view. Move it to the middle of the frame.",
     Flaw.TOO_DARK: "The frame is too dark. Hold the wrist closer, and check the LEDs.",

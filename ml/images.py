@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from base64 import b64encode
 from pathlib import Path
 
 import cv2
@@ -67,8 +68,21 @@ def _check_header(data: bytes) -> None:
 
 
 def encode_png(pixels: Array) -> bytes:
+    return _encode(".png", pixels, [])
+
+
+def encode_jpeg(pixels: Array) -> bytes:
+    return _encode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 95])
+
+
+def _encode(suffix: str, pixels: Array, options: list[int]) -> bytes:
     """From grey or RGB."""
-    return cv2.imencode(".png", pixels[..., ::-1] if pixels.ndim == 3 else pixels)[1].tobytes()
+    ordered = pixels[..., ::-1] if pixels.ndim == 3 else pixels
+    return cv2.imencode(suffix, ordered, options)[1].tobytes()
+
+
+def data_url(content: bytes, kind: str = "png") -> str:
+    return f"data:image/{kind};base64,{b64encode(content).decode()}"
 
 
 def _from_deep(pixels: Array) -> Array:

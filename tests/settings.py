@@ -7,7 +7,8 @@ from pathlib import Path
 _folder = tempfile.TemporaryDirectory(prefix="carpus-tests-")
 os.environ["CARPUS_DATA_DIR"] = str(Path(_folder.name, "site"))
 os.environ["CARPUS_KEY_FILE"] = str(Path(_folder.name, "key"))
-os.environ.pop("CARPUS_MODEL_DIR", None)
+for _variable in ("CARPUS_MODEL_DIR", "DATABASE_URL", "REDIS_URL"):
+    os.environ.pop(_variable, None)
 
 from webapp.settings import *  # noqa: E402, F403
 from webapp.settings import DATABASES  # noqa: E402

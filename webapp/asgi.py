@@ -1,19 +1,19 @@
 import os
-import warnings
 
+from a2wsgi import WSGIMiddleware
 from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.sessions import CookieMiddleware
-from django.core.asgi import get_asgi_application
+from django.core.wsgi import get_wsgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webapp.settings")
-pages = get_asgi_application()
-# WhiteNoise streams its few small files synchronously, which is harmless.
-warnings.filterwarnings("ignore", "StreamingHttpResponse must consume")
+# Django's own ASGI handler starts a thread and a database connection for each request, and holds
+# a streamed export in memory.
+pages = WSGIMiddleware(get_wsgi_application(), workers=48)  # type: ignore[arg-type]
 
 # These need Django's apps loaded.
-from webapp.core.body_limit import BodyLimit  # noqa: E402
+from webapp.core.gate import Gate  # noqa: E402
 from webapp.stations.routing import socket_patterns  # noqa: E402
 
 application = ProtocolTypeRouter(
-    {"http": BodyLimit(pages), "websocket": CookieMiddleware(URLRouter(socket_patterns))}
+    {"http": Gate(pages), "websocket": CookieMiddleware(URLRouter(socket_patterns))}
 )

@@ -1,35 +1,39 @@
-"""The embedded set-up: uvicorn, a Celery worker and Celery beat in one process."""
+"""The web server. Without Redis it also holds the workers."""
 
 import os
 import signal
 import socket
 import sys
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import uvicorn
-from celery.beat import Scheduler, Service
 from django.conf import settings
+from django.db import close_old_connections
 from django.urls import get_resolver
 from filelock import FileLock, Timeout
 
 from devicebridge.link import LOOPBACK_HOSTS
 from devicebridge.protocol import MAX_MESSAGE_BYTES
-from webapp.celery import app
-from webapp.site import SiteError, open_site
+from webapp.site import SiteError, database_url, open_site
 from webapp.tls import Tls, own_certificate
+from webapp.workers import running_workers
 
 
 class Server:
     """Takes its port when it is made, so that a busy one is reported before any other work."""
 
     def __init__(self, host: str, port: int, tls: Tls | None = None) -> None:
+        if database_url() and not os.environ.get("REDIS_URL"):
+            raise SiteError(
+                "Set REDIS_URL too. Without it, servers that share a database would lose each "
+                "other's messages."
+            )
         if tls is None and host not in LOOPBACK_HOSTS:
             tls = own_certificate(open_site())
         self.tls = tls
         # Django reads its settings after this.
-        os.environ["CARPUS_SERVED_CERTIFICATE"] = str(tls.certificate) if tls else ""
+        os.environ["CARPUS_CERTIFICATE"] = str(tls.certificate) if tls else ""
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             self._socket = socket.create_server((host, port), family=family)
@@ -42,13 +46,12 @@ class Server:
         name = socket.gethostname() if host in ("0.0.0.0", "::") else host
         name = f"[{name}]" if ":" in name else name
         self.address = f"{'https' if tls else 'http'}://{name}:{self._socket.getsockname()[1]}"
-        # uvicorn raises the signal again after its shutdown, and the default would skip clean-up.
-        for stop in (signal.SIGTERM, signal.SIGHUP):
-            signal.signal(stop, lambda *_: sys.exit(0))
+        exit_on_signals()
 
     def run(self, when_ready: Callable[[], None]) -> None:
         from webapp.asgi import application
-        from webapp.matching.engine import engine
+        from webapp.audit.ledger import keep_up_with_others
+        from webapp.core.waiting import listen_to_others
         from webapp.stations.models import Station
 
         config = uvicorn.Config(
@@ -64,42 +67,36 @@ class Server:
             ws_per_message_deflate=False,
             timeout_graceful_shutdown=5,
         )
-        with _only_server():
+        with ExitStack() as running:
             # Load now what the first request would otherwise wait for, or fail on.
-            engine()
             get_resolver().url_patterns  # noqa: B018
-            Station.objects.update(channel="")
-            with embedded_worker():
-                when_ready()
-                uvicorn.Server(config).run([self._socket])
+            if settings.REDIS_URL:
+                listen_to_others()
+                keep_up_with_others()
+            else:
+                running.enter_context(only_server())
+                Station.objects.update(channel="")
+                running.enter_context(running_workers())
+            close_old_connections()
+            when_ready()
+            uvicorn.Server(config).run([self._socket])
+
+
+def exit_on_signals() -> None:
+    """The default would skip every clean-up. uvicorn raises the signal again after its own."""
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, lambda *_: sys.exit(0))
 
 
 @contextmanager
-def _only_server() -> Iterator[None]:
+def only_server() -> Iterator[None]:
     """The broker and the channel layer are in memory, so a second server would lose messages."""
     try:
         lock = FileLock(settings.SITE.folder / "server.lock").acquire(timeout=0)
     except Timeout:
-        raise SiteError(f"Another server is running on {settings.SITE.folder}.") from None
+        raise SiteError(
+            f"Another server is running on {settings.SITE.folder}. Stop it first. To run several, "
+            "set DATABASE_URL and REDIS_URL."
+        ) from None
     with lock:
         yield
-
-
-@contextmanager
-def embedded_worker() -> Iterator[None]:
-    from webapp.matching.tasks import resume_work
-
-    worker = app.WorkController(
-        pool_cls="threads",
-        concurrency=settings.WORKER_THREADS,
-        without_heartbeat=True,
-        without_mingle=True,
-        without_gossip=True,
-    )
-    threading.Thread(target=worker.start, name="celery-worker", daemon=True).start()
-    threading.Thread(target=Service(app, scheduler_cls=Scheduler).start, name="celery-beat", daemon=True).start()
-    resume_work()
-    try:
-        yield
-    finally:
-        worker.stop()

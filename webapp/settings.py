@@ -1,15 +1,20 @@
-"""Django's settings. A site changes them through the environment: see docs/administering.md."""
+"""Django's settings. A site changes them through the environment: see docs/deploying.md."""
 
 import os
+import secrets
+import sys
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
+import dj_database_url
 import django_stubs_ext
 from tzlocal import get_localzone_name
 
 from ml.images import MAX_BYTES
-from webapp.site import SiteError, open_site
+from webapp.site import SiteError, database_url, open_site
 
 django_stubs_ext.monkeypatch()
 
@@ -20,16 +25,25 @@ MAX_SAMPLES = 10
 # One request may carry several full-size images, and the form around them.
 MAX_REQUEST_BYTES = 4 * MAX_BYTES
 TASK_WAIT_SECONDS = 10.0
-PROBE_RETENTION_DAYS = 30
-WORKER_THREADS = 2
+# More undecided attempts than this would wait longer than anyone stands at a door.
+MAX_BACKLOG = 100
 
 DEBUG = False
 SECRET_KEY = SITE.key_for("django").hex()
 # `carpus serve` sets this to the certificate that it serves, if any.
-CERTIFICATE = os.environ.get("CARPUS_SERVED_CERTIFICATE")
+CERTIFICATE = os.environ.get("CARPUS_CERTIFICATE")
+# The address of a proxy or load balancer that ends TLS in front of the site.
+PUBLIC_URL = os.environ.get("CARPUS_PUBLIC_URL", "").rstrip("/")
+if PUBLIC_URL and not PUBLIC_URL.startswith("https://"):
+    raise SiteError("CARPUS_PUBLIC_URL must start with https://.")
 # The list guards plain loopback against DNS rebinding. Under TLS the certificate does that.
 ALLOWED_HOSTS = ["*"] if CERTIFICATE else ["localhost", "127.0.0.1", "[::1]"]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = bool(CERTIFICATE)
+ALLOWED_HOSTS += filter(None, [urlsplit(PUBLIC_URL).hostname])
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = bool(CERTIFICATE or PUBLIC_URL)
+# Under a year, so the browsers' preload lists will not take the name.
+SECURE_HSTS_SECONDS = 180 * 24 * 3600
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 ROOT_URLCONF = "webapp.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 LANGUAGE_CODE = "en-gb"
@@ -43,18 +57,25 @@ except (KeyError, ValueError, OSError):
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.humanize",
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
     "django_htmx",
     "rest_framework",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "webapp.core",
+    "webapp.audit",
     "webapp.accounts",
     "webapp.people",
     "webapp.stations",
     "webapp.matching",
+    "webapp.webhooks",
+    "webapp.lab",
 ]
 
 MIDDLEWARE = [
@@ -70,20 +91,58 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "webapp.core.middleware.RefusalMiddleware",
 ]
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": SITE.folder / "carpus.sqlite3",
-        "OPTIONS": {
-            # A deferred transaction that starts to write fails at once if another has written.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
-        },
-    }
+EMBEDDED_DATABASE = {
+    "ENGINE": "django.db.backends.sqlite3",
+    # Without the mode, SQLite would put an empty database in the place of a lost one.
+    "NAME": f"{SITE.database.as_uri()}?mode=rw",
+    "CONN_MAX_AGE": None,
+    "OPTIONS": {
+        # A deferred transaction that starts to write fails at once if another has written.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
+    },
 }
+DATABASES: dict[str, Any] = {"default": EMBEDDED_DATABASE}
+if database_url():
+    if not database_url().startswith(("postgres://", "postgresql://")):
+        raise SiteError("DATABASE_URL must look like postgresql://USER@HOST/NAME.")
+    DATABASES["default"] = dj_database_url.parse(database_url(), conn_health_checks=True)
+    DATABASES["default"].setdefault("OPTIONS", {}).update(
+        application_name=f"carpus {secrets.token_hex(4)}",
+        connect_timeout=3,
+        pool={"min_size": 2, "max_size": 12, "timeout": 5},
+    )
+    DATABASES["embedded"] = EMBEDDED_DATABASE
+
+REDIS_URL = os.environ.get("REDIS_URL", "")
+CHANNEL_LAYERS: dict[str, Any] = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+if REDIS_URL:
+    # RedisChannelLayer times out on an idle socket with redis-py 8.
+    CHANNEL_LAYERS["default"] = {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [REDIS_URL], "prefix": SITE.id},
+    }
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "LOCATION": REDIS_URL,
+            "KEY_PREFIX": SITE.id,
+        }
+    }
+
+CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+# A task that cannot be sent is found again in the database.
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+# With a limit, a threaded worker sleeps for seconds each time that it reaches it.
+CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 
 TEMPLATES = [
     {
@@ -95,6 +154,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "webapp.core.views.scanned_part",
             ]
         },
     }
@@ -118,8 +178,13 @@ LOGOUT_REDIRECT_URL = "account_login"
 ACCOUNT_ADAPTER = "webapp.accounts.adapter.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = False
+MFA_ADAPTER = "webapp.accounts.adapter.SecondFactorAdapter"
+MFA_SUPPORTED_TYPES = ["totp"]
+MFA_TOTP_ISSUER = "Carpus"
+MFA_TOTP_TOLERANCE = 1
 # Django's one-time tokens back the sign-in link.
 PASSWORD_RESET_TIMEOUT = 24 * 3600
+SESSION_ENGINE = "webapp.accounts.sessions"
 SESSION_COOKIE_AGE = 12 * 3600
 # Cookies ignore the port, so a demo would otherwise sign its user out of a site on the same host.
 SESSION_COOKIE_NAME = f"carpus-{SITE.id}"
@@ -130,43 +195,56 @@ CSRF_COOKIE_HTTPONLY = True
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler"]
 FILE_UPLOAD_MAX_MEMORY_SIZE = MAX_REQUEST_BYTES
 
-CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
-
-CELERY_BROKER_URL = "memory://localhost/"
-# The default polling would add up to a second to every decision.
-CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.005}
-CELERY_TASK_IGNORE_RESULT = True
-CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_BEAT_SCHEDULE = {"tidy": {"task": "webapp.matching.tasks.tidy", "schedule": 60}}
-
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["webapp.accounts.api.ApiKeyAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["webapp.accounts.api.HasRight"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["webapp.accounts.guards.ApiKeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["webapp.accounts.guards.HasRight"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
     "PAGE_SIZE": 50,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "webapp.core.api.handle_error",
+    "EXCEPTION_HANDLER": "webapp.core.api_errors.handle_error",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Carpus",
     "DESCRIPTION": "Wrist-vein recognition. Only the decision `match` means: let them in.",
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
+    "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
     "SERVE_AUTHENTICATION": [
-        "webapp.accounts.api.ApiKeyAuthentication",
+        "webapp.accounts.guards.ApiKeyAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
+    "POSTPROCESSING_HOOKS": ["webapp.core.api_errors.add_what_all_calls_share"],
 }
 
+LOG_LEVEL = os.environ.get("CARPUS_LOG_LEVEL", "WARNING").upper()
+if LOG_LEVEL not in ("INFO", "WARNING", "ERROR"):
+    raise SiteError("CARPUS_LOG_LEVEL must be INFO, WARNING or ERROR.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "filters": {"secrets": {"()": "webapp.core.logs.WithoutSecrets"}},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": "%(levelname)s %(name)s %(message)s",
+            "timestamp": True,
+        },
+    },
+    "handlers": {
+        "console": {
+            "class": "logging.StreamHandler",
+            "filters": ["secrets"],
+            "formatter": "plain" if sys.stderr.isatty() else "json",
+        }
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
-    # Django warns of every 4xx, and such a path may be a one-time link.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        "webapp": {"level": LOG_LEVEL},
+        # Django would warn of every 4xx.
+        "django": {"handlers": [], "level": "ERROR"},
+    },
 }

@@ -30,10 +30,9 @@ def given_certificate(certificate: Path, private_key: Path | None) -> Tls:
 
 def own_certificate(site: Site) -> Tls:
     """Made once, beside the master key, so that a copy of the data cannot pose as the server."""
-    path = site.key_file.with_name(f"{site.id}.tls.pem")
-    if not path.exists():
-        create_private(path, _self_signed(f"Carpus {site.id}"))
-    return given_certificate(path, None)
+    if not site.certificate.exists():
+        create_private(site.certificate, _self_signed(f"Carpus {site.id}"))
+    return given_certificate(site.certificate, None)
 
 
 def pin_of(certificate: Path) -> str:

@@ -38,7 +38,7 @@ export function captureByItself(checkbox, button) {
     },
     rearm: () => (isArmed = true),
     consider(guidance) {
-      if (button.disabled) return;
+      if (button.disabled || document.querySelector("#outcome [data-complete]")) return;
       emptyFrames = guidance.has_wrist ? 0 : emptyFrames + 1;
       if (emptyFrames > 1 || (isSeries() && !guidance.is_ready)) isArmed = true;
       if (checkbox.checked && isArmed && guidance.is_ready) button.click();

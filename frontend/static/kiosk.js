@@ -1,9 +1,11 @@
 // Shows an unattended station's results. See webapp/stations/kiosk_socket.py.
 
+const screen = document.querySelector("[data-kiosk]");
+
 const HEARTBEAT_MS = 2000;
 const RESULT_MS = 3000;
 const WORDS = {
-  ready: ["Hold up your wrist", "Bare, flat to the camera, and still."],
+  ready: [`Hold up your ${screen.dataset.part}`, "Bare, flat to the camera, and still."],
   working: ["Hold still", ""],
   match: ["Welcome", ""],
   no_match: ["Not recognised", "Try again, or ask a member of staff."],
@@ -12,7 +14,6 @@ const WORDS = {
   offline: ["Out of service", "Please ask a member of staff."],
 };
 
-const screen = document.querySelector("[data-kiosk]");
 let socket;
 let standby = "offline";
 let result = null;

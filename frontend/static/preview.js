@@ -39,7 +39,7 @@ function showStatus(status) {
     return show("Offline", "error", "This station is offline. Check its power and its network.");
   }
   if (status.fault) return show("Camera fault", "error", status.fault);
-  if (status.is_resting) show("Resting", "", "The LEDs are off. Hold up a wrist, or tap to go on.");
+  if (status.is_resting) show("Resting", "", "The LEDs are off. Come close, or tap to go on.");
   else show("Live", "success");
   automatic?.chooseDefault(!status.is_replay);
   part("leds").textContent = status.leds_on ? "LEDs on" : "LEDs off";
@@ -87,7 +87,11 @@ subjects.onchange = () => {
   send({ type: "hold", subject: subjects.value });
   automatic?.rearm();
 };
-part("stations")?.addEventListener("change", ({ target }) => target.form.submit());
+part("stations")?.addEventListener("change", ({ target }) => {
+  const address = new URL(location);
+  address.searchParams.set("station", target.value);
+  location.assign(address);
+});
 for (const event of ["pointerdown", "keydown"]) panel.addEventListener(event, wake);
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) socket?.close();
@@ -98,13 +102,10 @@ setInterval(() => (isWanted() ? send({ type: "watch" }) : socket?.close()), WATC
 captureButton.form.addEventListener("htmx:beforeRequest", () => {
   lastUsed = Date.now();
   captureButton.disabled = true;
-  part("failure").hidden = true;
 });
-captureButton.form.addEventListener("htmx:afterRequest", ({ detail }) => {
+captureButton.form.addEventListener("htmx:afterRequest", () => {
   captureButton.disabled = !isReady;
-  captureButton.focus();
-  part("failure").hidden = detail.successful;
-  if (!detail.successful) document.querySelector("#outcome:has(.verdict)")?.replaceChildren();
+  (document.querySelector("#outcome [autofocus]") ?? captureButton).focus();
 });
 
 if (!lastUsed) show("Unattended", "", "This door is working by itself. Tap to take it over.");

@@ -1,21 +1,24 @@
 """Images in, templates and scores out."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
-from ml.arrays import Array
+from ml.arrays import Array, to_bytes
 from ml.engine import quality
 from ml.engine.align import Alignment, align
+from ml.engine.batch import align_all
 from ml.engine.embedding import embed, embed_poses
 from ml.engine.inputs import Segmentation, segment, siamese_input
 from ml.engine.locate import Limb, locate, without_clutter
 from ml.engine.model import Model
+from ml.engine.pictures import overlay_picture, vein_picture
 from ml.engine.runtime import limit_threads
+from ml.engine.score import DEFAULT_THRESHOLD, search_threshold
 from ml.engine.template import Template, pattern_of, quantise
 from ml.errors import Flaw, PoorFrameError, TemplateError
+from ml.method import Method
 
 _Key = TypeVar("_Key")
 
@@ -50,16 +53,18 @@ class Match:
         return self.alignment.reference
 
 
-class Engine:
+class Engine(Method[Template]):
     """Locate, U-Net, Siamese network, alignment, calibrated score. Threads may share one."""
 
-    threshold = 5.0
+    name = "carpus"
+    threshold = DEFAULT_THRESHOLD
 
     def __init__(self, model: Model) -> None:
         self.model = model
+        self.fitting = f"Model {model.version} was trained beforehand, and not fitted again here."
 
     @classmethod
-    def load(cls, threads: int = 1, folder: Path | None = None) -> "Engine":
+    def load(cls, threads: int = 1, folder: Path | None = None) -> Self:
         """The model in `folder`, or in `CARPUS_MODEL_DIR`, or the shipped one.
 
         `threads` also becomes the limit of OpenCV and of BLAS, for the whole process.
@@ -72,11 +77,9 @@ class Engine:
         return self.model.version
 
     def search_threshold(self, hands: int) -> float:
-        """Holds the chance that a stranger matches any of so many hands to 1 in 1,000."""
-        return max(self.threshold, self.threshold - 2 + math.log10(max(hands, 1)))
+        return search_threshold(self.threshold, hands)
 
     def extract(self, frame: Array) -> Template:
-        """From a grey uint8 array. Raises `PoorFrameError`, with advice, on a poor frame."""
         return self.read(frame).template
 
     def read(self, frame: Array) -> Reading:
@@ -128,6 +131,24 @@ class Engine:
         alignment = align(probe.pattern, [template.pattern for template in enrolment])
         return Match(float(self.model.calibration.evidence(alignment.merit)), alignment)
 
+    def compare_all(
+        self, probes: Sequence[Template], enrolments: Sequence[Sequence[Template]]
+    ) -> Array:
+        return self.model.calibration.evidence(align_all(probes, enrolments))
+
+    def stages(self, frame: Array) -> dict[str, Array]:
+        reading = self.read(frame)
+        return {
+            "Located": to_bytes(reading.limb.canvas * reading.limb.mask / 255),
+            "Vein map": vein_picture(reading.segmentation),
+            "Descriptors": to_bytes(0.5 + reading.template.pattern.descriptors[..., :6:2] / 5),
+        }
+
+    def overlay(self, probe: Array, reference: Array) -> Array:
+        first, second = self.read(probe), self.read(reference)
+        warp = self.match(first.template, [second.template]).alignment.warp
+        return overlay_picture(first.segmentation, second.segmentation, warp)
+
     def rank(
         self, probe: Template, enrolments: Mapping[_Key, Sequence[Template]]
     ) -> list[tuple[_Key, Match]]:
@@ -135,16 +156,15 @@ class Engine:
         matches = [(key, self.match(probe, templates)) for key, templates in enrolments.items()]
         return sorted(matches, key=lambda pair: -pair[1].score)
 
-    def agree(self, samples: Sequence[Template]) -> bool:
-        """Whether a chain of close matches joins all the samples into one wrist."""
-        joined, left = list(samples[:1]), list(samples[1:])
+    def odd_ones_out(self, samples: Sequence[Template]) -> list[int]:
+        """The places of those outside the largest set that a chain of close matches joins."""
+        left, sets = dict(enumerate(samples)), []
         while left:
-            close = [sample for sample in left if self.compare(sample, joined) >= _AGREEMENT]
-            if not close:
-                return False
-            joined += close
-            left = [sample for sample in left if sample not in close]
-        return True
+            joined = [left.pop(min(left))]
+            while close := [n for n, s in left.items() if self.compare(s, joined) >= _AGREEMENT]:
+                joined += [left.pop(place) for place in close]
+            sets.append(joined)
+        return [place for place, sample in enumerate(samples) if sample not in max(sets, key=len)]
 
     def posed_embeddings(self, probe: Template) -> Array:
         return embed_poses(probe.pattern, self.model.head)

@@ -54,7 +54,7 @@ def without_clutter(frame: Array, limb: Limb, skin: Array) -> Limb | None:
     thumbnail, to_thumbnail = _thumbnail(frame)
     back = to_thumbnail @ np.linalg.inv(limb.matrix)
     mask = cv2.warpAffine(erode(bare.astype(np.uint8), 2), back[:2], thumbnail.shape[::-1])
-    return _placed(frame, thumbnail, to_thumbnail, _largest_piece(mask))
+    return _placed(frame, thumbnail, to_thumbnail, largest_piece(mask))
 
 
 def _thumbnail(frame: Array) -> tuple[Array, Array]:
@@ -108,10 +108,10 @@ def _limb_mask(thumbnail: Array) -> Array:
     if background > _BACKGROUND_LEVEL * skin_level:
         return np.ones_like(bright)
     # Otsu's split cuts off the shaded flank of an unevenly lit limb.
-    return _largest_piece((smooth > background + 0.7 * (split - background)).astype(np.uint8))
+    return largest_piece((smooth > background + 0.7 * (split - background)).astype(np.uint8))
 
 
-def _largest_piece(bright: Array) -> Array:
+def largest_piece(bright: Array) -> Array:
     bright = cv2.morphologyEx(bright, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     outlines, _ = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     mask = np.zeros_like(bright)

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from ml.arrays import Array, resize, to_bytes
-from ml.engine.engine import Engine, Reading
+from ml.engine.fine import Warp
+from ml.engine.inputs import Segmentation
 from ml.engine.locate import CANVAS
 from ml.engine.surface import unit_grid
 
@@ -15,15 +16,13 @@ _PROBE = np.array([0.0, 0.5, 0.95], np.float32)
 _REFERENCE = np.array([0.9, 0.45, 0.0], np.float32)
 
 
-def vein_picture(reading: Reading) -> Array:
-    veins, skin = _enlarged(reading)
+def vein_picture(segmentation: Segmentation) -> Array:
+    veins, skin = _enlarged(segmentation)
     return to_bytes(skin * _SKIN + veins * (_PROBE + 0.15))
 
 
-def overlay_picture(engine: Engine, probe_frame: Array, reference_frame: Array) -> Array:
+def overlay_picture(probe: Segmentation, reference: Segmentation, warp: Warp) -> Array:
     """The probe's veins in blue, laid over the reference's in orange."""
-    probe, reference = engine.read(probe_frame), engine.read(reference_frame)
-    warp = engine.match(probe.template, [reference.template]).alignment.warp
     points = (warp(unit_grid(_SIDE)) + 1) * (_SIDE / 2) - 0.5
     probe_veins, probe_skin = (
         cv2.remap(layer, points, None, cv2.INTER_LINEAR).reshape(layer.shape)
@@ -33,6 +32,6 @@ def overlay_picture(engine: Engine, probe_frame: Array, reference_frame: Array) 
     return to_bytes((skin + probe_skin) / 2 * _SKIN + probe_veins * _PROBE + veins * _REFERENCE)
 
 
-def _enlarged(reading: Reading) -> list[Array]:
-    layers = (reading.segmentation.veins, reading.segmentation.skin)
+def _enlarged(segmentation: Segmentation) -> list[Array]:
+    layers = (segmentation.veins, segmentation.skin)
     return [np.clip(resize(layer, _SIDE, _SIDE), 0, 1)[..., None] for layer in layers]

@@ -14,12 +14,13 @@ _FARTHEST_FROM_MIDDLE = 0.37
 _DARKEST_SKIN = 36
 _BURNT_OUT = 250
 _MOST_BURNT_SHARE = 0.4
-_LEAST_SKIN_SHARE = 0.35
+_LEAST_SKIN_SHARE, _LEAST_SKIN_SHARE_OF_CROP = 0.35, 0.65
 # In pixels of the canvas.
 _LEAST_SKIN_AREA = 1500
 _LEAST_VEIN_AREA = 260
 # In log intensity. The faintest real veins in the training data have twice this.
 _LEAST_VEIN_DEPTH = 0.009
+_AMPLE_VEIN_AREA, _AMPLE_VEIN_DEPTH = 1200, 0.04
 
 
 def check_frame(frame: Array) -> None:
@@ -47,6 +48,9 @@ def check_segmentation(limb: Limb, segmentation: Segmentation) -> None:
     skin_area = segmentation.skin.sum()
     _refuse_if(skin_area < _LEAST_SKIN_SHARE * limb.mask.sum(), Flaw.NO_WRIST)
     _refuse_if(segmentation.blurred > 0.5, Flaw.BLURRED)
+    # A crop has no outline to vouch for it, so blotches could pass for veins if doubt were allowed.
+    sure_skin = skin_area * (1 - segmentation.blurred) / limb.mask.sum()
+    _refuse_if(limb.is_crop and sure_skin < _LEAST_SKIN_SHARE_OF_CROP, Flaw.NO_WRIST)
     _refuse_if(skin_area < _LEAST_SKIN_AREA, Flaw.OFF_CENTRE)
     # The U-Net sees contrast normalised, and can read veins into smooth shading or a limb's edge.
     area, depth = vein_area_and_depth(limb, segmentation)
@@ -61,6 +65,12 @@ def vein_area_and_depth(limb: Limb, segmentation: Segmentation) -> tuple[float, 
     dip = masked_blur(log_image, limb.mask, 3) - masked_blur(log_image, limb.mask, 0.7)
     on_veins, off_veins = (np.vdot(dip, where) / (where.sum() + 1) for where in (veins, between))
     return float(veins.sum()), float(on_veins - off_veins)
+
+
+def richness(limb: Limb, segmentation: Segmentation) -> int:
+    """From 0 to 100, for an operator: how much vein there is to go on. It decides nothing."""
+    area, depth = vein_area_and_depth(limb, segmentation)
+    return round(100 * np.sqrt(min(1, area / _AMPLE_VEIN_AREA) * min(1, depth / _AMPLE_VEIN_DEPTH)))
 
 
 def _refuse_if(condition: bool | np.bool_, flaw: Flaw) -> None:

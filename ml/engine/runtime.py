@@ -1,5 +1,8 @@
 """Run a LiteRT file from any thread."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -16,21 +19,36 @@ def limit_threads(threads: int) -> None:
     threadpool_limits(threads, "blas")
 
 
-class Network:
+class Lender:
     """An interpreter is not thread-safe, so each call borrows one that no other call is using."""
 
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self._make = make
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+
+    @contextmanager
+    def borrow(self) -> Iterator[Any]:
+        try:
+            borrowed = self._idle.get_nowait()
+        except Empty:
+            borrowed = self._make()
+        yield borrowed
+        self._idle.put(borrowed)
+
+
+class Network:
     def __init__(self, content: bytes, threads: int = 1) -> None:
         self.content = content
-        self._threads = threads
-        self._idle: SimpleQueue[Any] = SimpleQueue()
+        self._runners = Lender(
+            lambda: Interpreter(model_content=content, num_threads=threads).get_signature_runner()
+        )
+
+    @cached_property
+    def input_size(self) -> int:
+        with self._runners.borrow() as run:
+            return int(run.get_input_details()["image"]["shape"][1])
 
     def __call__(self, image: Array) -> dict[str, Array]:
         """The network's named outputs for one image."""
-        try:
-            run = self._idle.get_nowait()
-        except Empty:
-            interpreter = Interpreter(model_content=self.content, num_threads=self._threads)
-            run = interpreter.get_signature_runner()
-        outputs = {name: batch[0] for name, batch in run(image=image[None]).items()}
-        self._idle.put(run)
-        return outputs
+        with self._runners.borrow() as run:
+            return {name: batch[0] for name, batch in run(image=image[None]).items()}

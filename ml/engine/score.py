@@ -1,5 +1,6 @@
 """Turn a merit into evidence: the estimated -log10 of the chance that a stranger does as well."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,12 @@ from ml.errors import DataSetError
 
 _TAIL = 0.02
 FEWEST_COMPARISONS = 500
+DEFAULT_THRESHOLD = 5.0
+
+
+def search_threshold(threshold: float, hands: int) -> float:
+    """Holds the chance that a stranger matches any of so many hands to 1 in 1,000, or less."""
+    return max(threshold, max(threshold, DEFAULT_THRESHOLD) - 2 + math.log10(max(hands, 1)))
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,13 @@
-"""Measure an engine on labelled images."""
+"""Measure a method on labelled images."""
 
-from pathlib import Path
+from collections.abc import Sequence
+from typing import Any
 
-from ml.engine.engine import Engine
-from ml.evaluation.datasets import LabelledImage, read_data_set
+from ml.evaluation.datasets import LabelledImage
 from ml.evaluation.metrics import Evaluation
 from ml.evaluation.protocol import compare_all, plan_for
+from ml.method import Method
 
 
-def evaluate(engine: Engine, folder: Path) -> Evaluation:
-    comparisons = compare_all(engine, plan_for(read_data_set(folder)), LabelledImage.read)
-    return Evaluation(
-        comparisons,
-        engine.model.calibration.evidence(comparisons.merits),
-        engine.threshold,
-        engine.search_threshold(len(comparisons.plan.enrolments)),
-    )
+def evaluate(method: Method[Any], images: Sequence[LabelledImage]) -> Evaluation:
+    return Evaluation(compare_all(method, plan_for(images)))

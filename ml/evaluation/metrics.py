@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ml.arrays import Array
 from ml.evaluation.protocol import Comparisons
+from ml.method import Method
 
 _RESAMPLES = 300
 
@@ -15,7 +17,6 @@ _RESAMPLES = 300
 class Rate:
     """A share from 0 to 1, with its 95% interval."""
 
-    name: str
     value: float
     low: float
     high: float
@@ -40,25 +41,34 @@ class ErrorCurve:
         with np.errstate(invalid="ignore"):
             return 1 - strangers[self._below] / strangers[-1], mates[self._below] / mates[-1]
 
+    def equal_error(self) -> tuple[float, float]:
+        """The rate, and the threshold that gives it."""
+        rate, place = _equal_error(*self.rates())
+        return rate, float(self.thresholds[place])
 
-@dataclass(frozen=True)
+
+def _equal_error(fmr: Array, fnmr: Array) -> tuple[float, int]:
+    closest = int(np.abs(fmr - fnmr).argmin())
+    return float(fmr[closest] + fnmr[closest]) / 2, closest
+
+
 class Evaluation:
-    comparisons: Comparisons
-    scores: Array
-    threshold: float
-    search_threshold: float
+    def __init__(self, comparisons: Comparisons) -> None:
+        self.comparisons = comparisons
+        self.method: Method[Any] = comparisons.method
+        self.plan, self.refusals = comparisons.extraction.plan, comparisons.extraction.refusals
+        self.scores, self.mated = comparisons.scores, self.plan.mated
+        self.matches = self.scores >= self.method.threshold
+        self.curve = ErrorCurve(self.scores, self.mated)
 
-    @cached_property
-    def mated(self) -> Array:
-        return self.comparisons.mated
+    @property
+    def extraction_milliseconds(self) -> float:
+        return 1000 * float(np.median(self.comparisons.extraction.seconds))
 
-    @cached_property
-    def matches(self) -> Array:
-        return self.scores >= self.threshold
-
-    @cached_property
-    def curve(self) -> ErrorCurve:
-        return ErrorCurve(self.scores, self.mated)
+    @property
+    def template_bytes(self) -> int:
+        templates = self.comparisons.extraction.features.values()
+        return int(np.median([len(template.to_bytes()) for template in templates]))
 
     @cached_property
     def ranks(self) -> Array:
@@ -67,36 +77,36 @@ class Evaluation:
         return np.where(np.isnan(own[:, 0]), np.inf, (self.scores >= own).sum(axis=1))
 
     @cached_property
-    def rates(self) -> list[Rate]:
+    def rates(self) -> dict[str, Rate]:
         """One person's comparisons are not independent, so the intervals resample whole people."""
-        plan = self.comparisons.plan
         people, owners = np.unique(
-            [images[0].person for images in plan.enrolments.values()], return_inverse=True
+            [images[0].person for images in self.plan.enrolments.values()], return_inverse=True
         )
         rng = np.random.default_rng(0)
         draws = rng.multinomial(len(people), np.full(len(people), 1 / len(people)), _RESAMPLES)
         resampled = [list(self._weighted_rates(draw[owners]).values()) for draw in draws]
         lows, highs = np.nanpercentile(resampled, [2.5, 97.5], axis=0)
         measured = self._weighted_rates(np.ones(len(owners)))
-        return [
-            Rate(name, value, low, high)
+        return {
+            name: Rate(value, low, high)
             for (name, value), low, high in zip(measured.items(), lows, highs, strict=True)
-        ]
+        }
 
     def _weighted_rates(self, hands: Array) -> dict[str, float]:
         """`hands` says how many times each enrolled hand, and so each of its probes, counts."""
         probes = self.mated @ hands
         fmr, fnmr = self.curve.rates(np.where(self.mated, hands, np.outer(probes, hands)))
-        closest = np.abs(fmr - fnmr).argmin()
-        shipped = np.searchsorted(self.curve.thresholds, self.threshold)
-        plan, refusals = self.comparisons.plan, self.comparisons.refusals
-        found = self.scores >= self.search_threshold
+        shipped = np.searchsorted(self.curve.thresholds, self.method.threshold)
+        plan, refusals = self.plan, self.refusals
+        found = self.scores >= self.method.search_threshold(len(hands))
 
         def share(events: Array | list[bool], weights: Array) -> float:
             return float(np.dot(events, weights) / weights.sum()) if weights.any() else np.nan
 
+        accepted = self.comparisons.pair_scores >= self.method.threshold
+        true_pairs, false_pairs = (share(column, probes) for column in accepted.T)
         return {
-            "EER": (fmr[closest] + fnmr[closest]) / 2,
+            "EER": _equal_error(fmr, fnmr)[0],
             "FNMR at FMR 0.01%": fnmr[np.argmax(fmr <= 1e-4 + 1e-12)],
             "FMR at the threshold": fmr[shipped],
             "FNMR at the threshold": fnmr[shipped],
@@ -105,16 +115,22 @@ class Evaluation:
             "FPIR": share((found & ~self.mated).sum(axis=1) > 0, probes),
             "FNIR": share(~found[self.mated] | (self.ranks > 1), probes),
             "Rank 1": share(self.ranks == 1, probes),
+            "Accuracy on balanced pairs": (true_pairs + 1 - false_pairs) / 2,
+            "F1 on balanced pairs": 2 * true_pairs / (true_pairs + false_pairs + 1),
         }
 
     def summary(self) -> list[str]:
-        plan = self.comparisons.plan
+        plan = self.plan
         strangers = int((~self.mated).sum())
         false_matches = int((self.matches & ~self.mated).sum())
         lines = [
+            self.method.fitting,
+            f"An image takes {self.extraction_milliseconds:.1f} ms and a pair "
+            f"{1000 * self.comparisons.seconds_a_pair:.2f} ms. A template has "
+            f"{self.template_bytes:,} bytes.",
             f"{len(plan.enrolments)} hands, {len(plan.probes)} mated and {strangers} non-mated "
-            f"comparisons, {len(self.comparisons.refusals)} images refused.",
-            f"At the threshold of {self.threshold:g}: {false_matches} false matches and "
+            f"comparisons, {len(self.refusals)} images refused.",
+            f"At the threshold of {self.method.threshold:.3g}: {false_matches} false matches and "
             f"{int((~self.matches & self.mated).sum())} false non-matches.",
         ]
         if not false_matches:

@@ -1,26 +1,18 @@
 """Enrol each hand from its first session, and compare every later image with every hand."""
 
 import math
-import os
+import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from itertools import product
-from multiprocessing import get_context
+from typing import Any, Generic
 
 import numpy as np
-from tqdm import tqdm
 
 from ml.arrays import Array
-from ml.engine.align import align
-from ml.engine.engine import Engine
-from ml.engine.runtime import limit_threads
-from ml.engine.template import Template
 from ml.errors import DataSetError, PoorFrameError
 from ml.evaluation.datasets import LabelledImage, by_identity
-
-# A worker prepares one block at a time, which bounds its memory whatever the data set's size.
-_BLOCK = 32
+from ml.method import Features, Method
+from ml.progress import tracked
 
 
 @dataclass(frozen=True)
@@ -29,19 +21,23 @@ class Plan:
     probes: list[LabelledImage]
     is_single_session: bool
 
-
-@dataclass(frozen=True)
-class Comparisons:
-    """`merits` is probes x enrolments. It holds NaN where either side was refused."""
-
-    plan: Plan
-    merits: Array
-    refusals: dict[LabelledImage, str]
-
     @property
     def mated(self) -> Array:
-        identities = np.array([probe.identity for probe in self.plan.probes])
-        return np.asarray(identities[:, None] == np.array(list(self.plan.enrolments)))
+        """Probes x enrolments."""
+        identities = np.array([probe.identity for probe in self.probes])
+        return np.asarray(identities[:, None] == np.array(list(self.enrolments)))
+
+    def balanced_pairs(self, rng: np.random.Generator) -> list[tuple[LabelledImage, LabelledImage]]:
+        """Each probe with one image of its own hand, and then with one of another hand."""
+        identities = list(self.enrolments)
+        places = {identity: place for place, identity in enumerate(identities)}
+        pairs = []
+        for probe in self.probes:
+            other = (places[probe.identity] + rng.integers(1, len(places))) % len(places)
+            for identity in (probe.identity, identities[other]):
+                images = self.enrolments[identity]
+                pairs.append((probe, images[rng.integers(len(images))]))
+        return pairs
 
 
 def plan_for(images: Sequence[LabelledImage]) -> Plan:
@@ -58,47 +54,63 @@ def plan_for(images: Sequence[LabelledImage]) -> Plan:
     return Plan(enrolments, probes, is_single_session)
 
 
-def compare_all(engine: Engine, plan: Plan, read: Callable[[LabelledImage], Array]) -> Comparisons:
-    enrolled = [image for images in plan.enrolments.values() for image in images]
-    templates, refusals = {}, {}
-    for image in tqdm(dict.fromkeys(enrolled + plan.probes), "Extracting", disable=None):
-        try:
-            templates[image] = engine.extract(read(image))
-        except PoorFrameError as error:
-            refusals[image] = str(error.flaw)
-    merits = align_all(
-        [templates.get(probe) for probe in plan.probes],
-        [[templates[i] for i in images if i in templates] for images in plan.enrolments.values()],
-    )
-    return Comparisons(plan, merits, refusals)
+class Extraction(Generic[Features]):
+    """The features of a plan's images, and why the others were refused."""
+
+    def __init__(self, extract: Callable[[Array], Features], plan: Plan) -> None:
+        self.plan = plan
+        self.features: dict[LabelledImage, Features] = {}
+        self.refusals: dict[LabelledImage, str] = {}
+        self.seconds: list[float] = []
+        enrolled = [image for images in plan.enrolments.values() for image in images]
+        images = dict.fromkeys(enrolled + plan.probes)
+        for image in tracked(images, "Extracting", len(images)):
+            frame, start = image.read(), time.perf_counter()
+            try:
+                self.features[image] = extract(frame)
+            except PoorFrameError as error:
+                self.refusals[image] = str(error.flaw)
+            self.seconds.append(time.perf_counter() - start)
+        self._all_enrolments = [self._usable(images) for images in plan.enrolments.values()]
+        self.enrolments = [enrolment for enrolment in self._all_enrolments if enrolment]
+
+    def table(self, compare: Callable[[list[Features], list[list[Features]]], Array]) -> Array:
+        """Probes x enrolments, with NaN where either side was refused."""
+        rows = np.array([probe in self.features for probe in self.plan.probes])
+        columns = np.array([bool(enrolment) for enrolment in self._all_enrolments])
+        table = np.full((len(rows), len(columns)), np.nan)
+        if rows.any() and columns.any():
+            table[np.ix_(rows, columns)] = compare(self._usable(self.plan.probes), self.enrolments)
+        return table
+
+    def _usable(self, images: list[LabelledImage]) -> list[Features]:
+        return [self.features[image] for image in images if image in self.features]
 
 
-def align_all(probes: Sequence[Template | None], enrolments: Sequence[Sequence[Template]]) -> Array:
-    """The merits of probes x enrolments, on all the processor's cores."""
-    merits = np.empty((len(probes), len(enrolments)))
-    blocks = list(product(_blocks(len(probes)), _blocks(len(enrolments))))
-    workers = max(1, min(len(blocks), os.cpu_count() or 1))
-    with ProcessPoolExecutor(workers, get_context("spawn"), limit_threads, (1,)) as pool:
-        results = pool.map(
-            _align_block, [probes[rows] for rows, _ in blocks], [enrolments[c] for _, c in blocks]
-        )
-        for block, result in zip(
-            blocks, tqdm(results, "Comparing", len(blocks), disable=None), strict=True
-        ):
-            merits[block] = result
-    return merits
+@dataclass(frozen=True)
+class Comparisons:
+    """`pair_scores` has a row for each probe: its true pair, then its false one."""
+
+    method: Method[Any]
+    extraction: Extraction[Any]
+    scores: Array
+    pair_scores: Array
+    seconds_a_pair: float
 
 
-def _blocks(count: int) -> list[slice]:
-    return [slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)]
-
-
-def _align_block(
-    probes: Sequence[Template | None], enrolments: Sequence[Sequence[Template]]
-) -> Array:
-    merits = np.full((len(probes), len(enrolments)), np.nan)
-    for (row, probe), (column, enrolment) in product(enumerate(probes), enumerate(enrolments)):
-        if probe and enrolment:
-            references = [template.pattern for template in enrolment]
-            merits[row, column] = align(probe.pattern, references).merit
-    return merits
+def compare_all(method: Method[Features], plan: Plan) -> Comparisons:
+    extraction = Extraction(method.extract, plan)
+    if not extraction.enrolments:
+        flaw = next(iter(extraction.refusals.values()))
+        raise DataSetError(f"{method.name} refused every image to enrol, the first as {flaw}.")
+    method, features = method.fitted_to(extraction.enrolments), extraction.features
+    start = time.perf_counter()
+    pair_scores = [
+        method.compare(features[probe], [features[other]])
+        if probe in features and other in features
+        else np.nan
+        for probe, other in plan.balanced_pairs(np.random.default_rng(0))
+    ]
+    seconds_a_pair = (time.perf_counter() - start) / len(pair_scores)
+    scores = extraction.table(method.compare_all)
+    return Comparisons(method, extraction, scores, np.reshape(pair_scores, (-1, 2)), seconds_a_pair)

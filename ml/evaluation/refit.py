@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml.arrays import Array
+from ml.engine.batch import align_all
 from ml.engine.engine import Engine
 from ml.engine.score import Calibration
 from ml.engine.template import Template
-from ml.evaluation.protocol import align_all
 
 # With no error in n trials, a rate is below 3/n at 95% confidence.
 ENOUGH_TO_LOOSEN = round(3 * 10**Engine.threshold)

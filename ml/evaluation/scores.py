@@ -1,24 +1,25 @@
 """Every comparison of an evaluation, as CSV."""
 
 import csv
+from collections.abc import Sequence
 from typing import TextIO
 
 import numpy as np
 
 from ml.evaluation.metrics import Evaluation
+from ml.spreadsheets import as_text
 
 
-def write_scores(evaluation: Evaluation, file: TextIO) -> None:
-    plan = evaluation.comparisons.plan
+def write_scores(evaluations: Sequence[Evaluation], file: TextIO) -> None:
+    """With several methods, a last column tells them apart."""
+    width = 4 if len(evaluations) == 1 else 5
     writer = csv.writer(file)
-    writer.writerow(["probe", "reference", "score", "match"])
-    for probe, scores in zip(plan.probes, evaluation.scores, strict=True):
-        for identity, score in zip(plan.enrolments, scores, strict=True):
-            written = "" if np.isnan(score) else float(score)
-            is_match = int(score >= evaluation.threshold)
-            writer.writerow([_as_text(probe.name), _as_text(identity), written, is_match])
-
-
-def _as_text(name: str) -> str:
-    """A spreadsheet would run a folder's name that starts like a formula."""
-    return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
+    writer.writerow(["probe", "reference", "score", "match", "method"][:width])
+    for evaluation in evaluations:
+        plan, method = evaluation.plan, evaluation.method
+        for probe, scores in zip(plan.probes, evaluation.scores, strict=True):
+            for identity, score in zip(plan.enrolments, scores, strict=True):
+                written = "" if np.isnan(score) else float(score)
+                is_match = int(score >= method.threshold)
+                row = [as_text(probe.name), as_text(identity), written, is_match, method.name]
+                writer.writerow(row[:width])

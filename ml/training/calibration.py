@@ -8,12 +8,13 @@ from functools import reduce
 import numpy as np
 
 from ml.arrays import Array
+from ml.engine.batch import align_all
 from ml.engine.engine import Engine
 from ml.engine.model import SHIPPED, Model
 from ml.engine.score import FEWEST_COMPARISONS, Calibration
 from ml.errors import PoorFrameError
 from ml.evaluation.datasets import LabelledImage, by_identity
-from ml.evaluation.protocol import Plan, align_all, compare_all
+from ml.evaluation.protocol import Extraction, Plan
 from ml.synthetic import synthetic_frame
 
 logger = logging.getLogger(__name__)
@@ -21,7 +22,6 @@ logger = logging.getLogger(__name__)
 _ENOUGH_COMPARISONS = 10_000
 _MOST_IMAGES_A_SET = 400
 _SYNTHETIC_WRISTS = range(900_000, 900_040)
-_MIRRORED = " mirrored"
 
 
 def calibrate(engine: Engine, held_out_sets: list[list[LabelledImage]]) -> Calibration:
@@ -51,18 +51,19 @@ def calibrate(engine: Engine, held_out_sets: list[list[LabelledImage]]) -> Calib
 def _real_strangers(engine: Engine, images: list[LabelledImage]) -> Array:
     """A mirror image is a new hand to everyone but its owner, which doubles the strangers."""
     images = images[:_MOST_IMAGES_A_SET]
-    mirrored = [replace(image, identity=image.identity + _MIRRORED) for image in images]
     enrolments = {
         identity: sorted(own, key=lambda image: image.session)[:4]
-        for identity, own in by_identity(images + mirrored).items()
+        for identity, own in by_identity([*images, *map(_mirrored, images)]).items()
     }
-
-    def read(image: LabelledImage) -> Array:
-        return image.read()[:, ::-1].copy() if image.identity.endswith(_MIRRORED) else image.read()
-
-    merits = compare_all(engine, Plan(enrolments, images, is_single_session=False), read).merits
+    plan = Plan(enrolments, images, is_single_session=False)
+    merits = Extraction(engine.extract, plan).table(align_all)
     owners = np.array([own[0].person for own in enrolments.values()])
     return np.asarray(merits[np.array([image.person for image in images])[:, None] != owners])
+
+
+def _mirrored(image: LabelledImage) -> LabelledImage:
+    identity = f"{image.identity} mirrored"
+    return replace(image, identity=identity, read=lambda: image.read()[:, ::-1].copy())
 
 
 def _synthetic_strangers(engine: Engine) -> Array:

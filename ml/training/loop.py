@@ -11,6 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from ml.arrays import Array
+from ml.engine.runtime import limit_threads
 from ml.training.networks import Tensor
 
 logger = logging.getLogger(__name__)
@@ -26,6 +27,12 @@ class Lesson:
     round_of_batches: Callable[[np.random.Generator], Iterable[Batch]]
     loss: Callable[..., Tensor]
     learning_rate: float
+
+
+def use_threads(threads: int) -> None:
+    limit_threads(1)
+    tf.config.threading.set_intra_op_parallelism_threads(threads)
+    tf.config.threading.set_inter_op_parallelism_threads(1)
 
 
 def fit(

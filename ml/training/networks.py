@@ -62,11 +62,14 @@ def build_head() -> keras.Model:
     return keras.Model(image, {"embedding": vector})
 
 
-def to_litert(model: keras.Model) -> bytes:
+def to_litert(model: keras.Model, *, quantised: bool = False) -> bytes:
+    """`quantised` stores the weights in 8 bits."""
     with tempfile.TemporaryDirectory() as folder:
-        signature = tf.TensorSpec((1, *model.input_shape[1:]), tf.float32, "image")
-        model.export(folder, input_signature=[signature], verbose=False)
-        return bytes(tf.lite.TFLiteConverter.from_saved_model(folder).convert())
+        inputs = [tf.TensorSpec((1, *one.shape[1:]), tf.float32, one.name) for one in model.inputs]
+        model.export(folder, input_signature=[inputs] if inputs[1:] else inputs, verbose=False)
+        converter = tf.lite.TFLiteConverter.from_saved_model(folder)
+        converter.optimizations = {tf.lite.Optimize.DEFAULT} if quantised else set()
+        return bytes(converter.convert())
 
 
 def _conv(features: Tensor, filters: int, *, strides: int = 1, size: int = 3) -> Tensor:

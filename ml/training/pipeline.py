@@ -4,18 +4,17 @@ import logging
 from dataclasses import replace
 
 import keras
-import tensorflow as tf
 
 from ml.engine.engine import Engine
 from ml.engine.model import Model
-from ml.engine.runtime import Network, limit_threads
+from ml.engine.runtime import Network
 from ml.engine.score import Calibration
 from ml.errors import DataSetError
 from ml.evaluation.datasets import by_identity
 from ml.training.calibration import calibrate
 from ml.training.description import description_lesson
 from ml.training.hands import real_hand
-from ml.training.loop import Lesson, fit
+from ml.training.loop import Lesson, fit, use_threads
 from ml.training.material import Material
 from ml.training.networks import to_litert
 from ml.training.recipe import Recipe
@@ -26,9 +25,7 @@ logger = logging.getLogger(__name__)
 
 
 def train(recipe: Recipe) -> Model:
-    limit_threads(1)
-    tf.config.threading.set_intra_op_parallelism_threads(recipe.threads)
-    tf.config.threading.set_inter_op_parallelism_threads(1)
+    use_threads(recipe.threads)
     material = _material(recipe)
 
     def learn(name: str, lesson: Lesson, steps: int = recipe.steps) -> Network:

@@ -9,6 +9,7 @@ from ml.errors import DataSetError
 from ml.evaluation.datasets import LabelledImage, read_data_set
 
 _HOLD_OUT_ONE_IN = 4
+PAPER_SIZES = {"unet-siamese": 256, "unet-cnn": 128}
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,46 @@ class Recipe:
 
     def check(self) -> None:
         """Fail now on bad images, or on checkpoints that belong to another run."""
+        if (self.checkpoints / "unet/run.json").exists():
+            raise DataSetError(f"{self.out} holds a published method. Choose another --out.")
         for images in (self.training_images, *self.held_out_sets):
             for image in images:
                 image.read()
-        names = [image.name for image in self.training_images]
-        run = json.dumps({"steps": self.steps, "fine_tunes": bool(self.start), "images": names})
-        record = self.checkpoints / "run.json"
-        if record.exists() and record.read_text() != run:
-            raise DataSetError(
-                f"{self.out} holds a run with other images or options. Repeat that command to "
-                "resume it, or choose another --out."
-            )
-        self.checkpoints.mkdir(parents=True, exist_ok=True)
-        record.write_text(run)
+        _claim(
+            self.checkpoints, self.training_images, steps=self.steps, fine_tunes=bool(self.start)
+        )
+
+
+@dataclass(frozen=True)
+class PaperRecipe:
+    """Two matchers that are trained into one `out` share its U-Net. More epochs carry a run on."""
+
+    method: str
+    out: Path
+    images: list[LabelledImage]
+    size: int
+    epochs: int
+    unet_size: int
+    unet_epochs: int
+    threads: int
+
+    def checkpoints(self, network: str) -> Path:
+        return self.out / "checkpoints" / network
+
+    def check(self) -> None:
+        if (self.out / "calibration.json").exists():
+            raise DataSetError(f"{self.out} holds a model of the engine. Choose another --out.")
+        _claim(self.checkpoints("unet"), self.images, size=self.unet_size, epochs=self.unet_epochs)
+        _claim(self.checkpoints(self.method), self.images, size=self.size)
+
+
+def _claim(checkpoints: Path, images: list[LabelledImage], **options: int) -> None:
+    run = json.dumps({**options, "images": [image.name for image in images]})
+    record = checkpoints / "run.json"
+    if record.exists() and record.read_text() != run:
+        raise DataSetError(
+            f"{checkpoints} holds a run with other images or options. Repeat that command to "
+            "resume it, or choose another --out."
+        )
+    checkpoints.mkdir(parents=True, exist_ok=True)
+    record.write_text(run)

@@ -65,7 +65,7 @@ POOR_FRAMES = {
     ),
     "shaded wall": (
         lambda: to_bytes(np.tile(np.linspace(0, 1, 376), (280, 1))),
-        Flaw.FEW_VEINS,
+        Flaw.NO_WRIST,
     ),
     "dark": (lambda: frame(ADA, 0) // 8, Flaw.TOO_DARK),
     "bright": (lambda: to_bytes(frame(ADA, 0) / 80), Flaw.TOO_BRIGHT),
@@ -108,9 +108,9 @@ def test_the_vein_map_agrees_with_the_exact_mask_of_unseen_wrists(engine):
 
 def test_samples_agree_only_if_all_show_one_wrist(engine, enrolment):
     others = [engine.extract(frame(BEN, capture)) for capture in (0, 1)]
-    assert engine.agree(enrolment)
-    assert not engine.agree([*enrolment, others[0]])
-    assert not engine.agree([enrolment[0], others[0], enrolment[1], others[1]])
+    assert engine.odd_ones_out(enrolment) == []
+    assert engine.odd_ones_out([others[0], *enrolment]) == [0]
+    assert engine.odd_ones_out([enrolment[0], others[0], enrolment[1], others[1]]) == [1, 3]
 
 
 def test_a_search_raises_its_threshold_with_its_size(engine):

@@ -79,18 +79,20 @@ def test_a_refusal_is_an_error_and_names_stay_text(engine, tmp_path):
     write_data_set(tmp_path, range(30, 34))
     (tmp_path / "030_L/s2_2.png").write_bytes(encode_png(np.zeros((200, 200), np.uint8)))
     (tmp_path / "031_L").rename(tmp_path / "=<b>")
-    evaluation = evaluate(engine, tmp_path)
-    rates = {rate.name: rate.value for rate in evaluation.rates}
+    evaluation = evaluate(engine, read_data_set(tmp_path))
+    rates = {name: rate.value for name, rate in evaluation.rates.items()}
     assert rates["FTA"] == rates["FNMR at the threshold"] == rates["FNIR"] == 0.25
     assert rates["FMR at the threshold"] == rates["FTE"] == rates["FPIR"] == 0
+    assert rates["Accuracy on balanced pairs"] == 7 / 8
+    assert rates["F1 on balanced pairs"] == pytest.approx(6 / 7)
 
     file = io.StringIO()
-    write_scores(evaluation, file)
+    write_scores([evaluation], file)
     rows = list(csv.DictReader(io.StringIO(file.getvalue())))
     assert len(rows) == 16
     assert rows[0] == {"probe": "030_L/s2_2.png", "reference": "030_L", "score": "", "match": "0"}
     assert [row["reference"] for row in rows if row["match"] == "1"] == ["032_L", "033_L", "'=<b>"]
-    report = render_report(evaluation, engine, "a title")
+    report = render_report([evaluation], "a title")
     assert "=&lt;b&gt;" in report
     assert (report.count("image/svg+xml"), report.count("image/png")) == (3, 3 * (3 + 5))
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from ml.evaluation import evaluate
+from ml.evaluation.datasets import read_data_set
 from ml.images import read_image
 
 # Model-labelled points of inner-wrist.png, as (x, y).
@@ -53,8 +54,8 @@ def test_the_inner_wrist_matches_itself_from_every_edge(engine, real_data):
 def test_accuracy_on_people_the_model_never_saw(
     engine, real_data, name, eer, fnmr, rejected, refused
 ):
-    evaluation = evaluate(engine, real_data / name / "test")
-    rates = {rate.name: rate.value for rate in evaluation.rates}
+    evaluation = evaluate(engine, read_data_set(real_data / name / "test"))
+    rates = {name: rate.value for name, rate in evaluation.rates.items()}
     assert (evaluation.mated.sum(), (~evaluation.mated).sum()) == (228, 20_748)
     assert rates["EER"] <= eer
     assert rates["FNMR at FMR 0.01%"] <= fnmr

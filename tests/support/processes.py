@@ -22,7 +22,11 @@ def eventually(condition, seconds=60):
 
 def site_environment(folder):
     """A user's environment, with a home in `folder`."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("CARPUS_", "DJANGO_", "XDG_"))}
+    kept = {
+        k: v
+        for k, v in os.environ.items()
+        if not k.startswith(("CARPUS_", "DJANGO_", "XDG_", "DATABASE_", "REDIS_"))
+    }
     kept.pop("PYTHONPATH", None)
     return kept | {"HOME": str(folder), "CARPUS_DATA_DIR": str(folder / "data")}
 
@@ -39,11 +43,11 @@ def run(program, *arguments, folder, **variables):
 
 
 class Process:
-    def __init__(self, program, *arguments, folder):
+    def __init__(self, program, *arguments, folder, **variables):
         self.lines = []
         self.popen = subprocess.Popen(
             [BIN / program, *map(str, arguments)],
-            env=site_environment(folder),
+            env=site_environment(folder) | variables,
             cwd=folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

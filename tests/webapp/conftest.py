@@ -1,18 +1,26 @@
+import json
+import subprocess
+
 import pytest
+from django.conf import settings as django_settings
+from django.core.cache import cache
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from tests.support.frames import png
 from webapp.accounts.models import Staff
 from webapp.accounts.services import create_api_key
+from webapp.core.models import SiteRecord
+from webapp.keeping.opening import found_site
 from webapp.matching import search
-from webapp.server import embedded_worker
+from webapp.workers import running_workers
 
 
 @pytest.fixture(scope="session")
 def worker(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock():
-        running = embedded_worker()
+        found_site()
+        running = running_workers()
         running.__enter__()
     yield
     running.__exit__(None, None, None)
@@ -21,21 +29,31 @@ def worker(django_db_setup, django_db_blocker):
 @pytest.fixture
 def site(worker, transactional_db, settings):
     """An empty site with a real worker."""
-    settings.TASK_WAIT_SECONDS = 60
+    settings.TASK_WAIT_SECONDS = 20
     search.index.__init__()
+    cache.clear()
+    if not SiteRecord.objects.exists():
+        settings.SITE.ledger.unlink(missing_ok=True)
+        found_site()
 
 
 class Api(Client):
     def __init__(self, role):
-        key = create_api_key(name=role, role=role)
+        self.key, key = create_api_key(name=role, role=role, actor="test")
         super().__init__(headers={"Authorization": f"Bearer {key}"})
 
     def add(self, name, consent=True):
         body = {"external_id": f"id-{name}", "name": name, "consent": consent}
         return self.post("/api/v1/people/", body, "application/json").json()["id"]
 
+    def call(self, method, path, **body):
+        return self.generic(method, f"/api/v1/{path}", json.dumps(body), "application/json")
+
+    def read(self, path, **query):
+        return self.get(f"/api/v1/{path}", query).json()
+
     def enrol(self, person, *files, side="left"):
-        body = {"side": side, "images": [_upload(file) for file in files]}
+        body = {"side": side, "images": [upload(file) for file in files]}
         return self.post(f"/api/v1/people/{person}/enrolments/", body)
 
     def enrolled(self, name, wrist):
@@ -44,14 +62,29 @@ class Api(Client):
         return person
 
     def verify(self, person, file):
-        return self.post("/api/v1/verify/", {"person": person, "image": _upload(file)})
+        return self.post("/api/v1/verify/", {"person": person, "image": upload(file)})
 
     def identify(self, file):
-        return self.post("/api/v1/identify/", {"image": _upload(file)})
+        return self.post("/api/v1/identify/", {"image": upload(file)})
 
 
-def _upload(file):
-    return SimpleUploadedFile("wrist é.PNG", file)
+def upload(file, name="wrist é.PNG"):
+    return SimpleUploadedFile(name, file)
+
+
+def outcome(response):
+    assert response.status_code == 200
+    return response.json()["decision"], response.json()["person"]
+
+
+def refusal(response):
+    assert response.json().keys() == {"code", "detail"}
+    return response.status_code, response.json()["code"]
+
+
+def data_folder_bytes():
+    """Read by another process: closing a file would drop this one's locks on it."""
+    return subprocess.check_output(["cat", *django_settings.SITE.folder.iterdir()])
 
 
 @pytest.fixture

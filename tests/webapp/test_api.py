@@ -10,20 +10,11 @@ from PIL import Image
 from ml.images import MAX_BYTES, encode_png
 from tests.support.frames import ADA, BEN, FORMS, STRANGER, frame, png, saved
 from tests.support.processes import eventually
+from tests.webapp.conftest import outcome, refusal
 from webapp.matching.models import Attempt, Enrolment, Sample
 from webapp.people.models import Person
 
 BLACK = encode_png(np.zeros((200, 200), np.uint8))
-
-
-def outcome(response):
-    assert response.status_code == 200
-    return response.json()["decision"], response.json()["person"]
-
-
-def refusal(response):
-    assert response.json().keys() == {"code", "detail"}
-    return response.status_code, response.json()["code"]
 
 
 def test_enrol_verify_identify_and_read_the_log(api):

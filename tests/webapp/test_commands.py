@@ -84,7 +84,7 @@ def test_the_key_is_private_outside_the_data_and_never_replaced(tmp_path):
     assert not key_file.is_relative_to(tmp_path / "data")
     for path in (key_file, tmp_path / "data/carpus.sqlite3"):
         assert stat.S_IMODE(path.stat().st_mode) == 0o600
-    key_file.write_text("00" * 32)
+    key_file.write_text(json.dumps(json.loads(key_file.read_text()) | {"key": "00" * 32}))
     assert "is not the key" in create_key(tmp_path).stderr
     key_file.unlink()
     assert "Cannot read the site's key" in create_key(tmp_path).stderr

@@ -56,7 +56,9 @@ def door(api, monkeypatch):
     group = Group.objects.create(name="Lab")
     group.people.add(Person.objects.get())
     station.allowed_groups.add(group)
-    station.credential = pairing.redeem_code(code=pairing.issue_code(station=station)).credential
+    station.credential = pairing.redeem_code(
+        code=pairing.issue_code(station=station, actor="test")
+    ).credential
     return station
 
 
@@ -115,6 +117,6 @@ def test_the_heartbeat_renews_an_expired_group_membership(door):
 
 
 def test_a_pairing_code_expires(site):
-    code = pairing.issue_code(station=Station.objects.create(name="Late"))
+    code = pairing.issue_code(station=Station.objects.create(name="Late"), actor="test")
     Station.objects.update(pairing_expires_at=timezone.now() - timedelta(seconds=1))
     assert pairing.redeem_code(code=code) is None

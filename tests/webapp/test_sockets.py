@@ -100,7 +100,7 @@ def test_a_slow_viewer_gets_only_the_newest_frame(browser, station):
 def test_a_frame_counts_only_as_the_first_answer_to_a_capture(browser, station):
     station_id, bridge = station
     with ThreadPoolExecutor() as pool:
-        page = pool.submit(browser.submit, f"/identify/at/{station_id}/")
+        page = pool.submit(browser.submit, "/identify/try/", station=station_id)
         asked = _command(bridge, protocol.Capture)
         for answer in (
             protocol.Captured(uuid.uuid4(), png(ADA, 0)),
@@ -109,7 +109,7 @@ def test_a_frame_counts_only_as_the_first_answer_to_a_capture(browser, station):
         ):
             bridge.send(protocol.encode(answer))
         assert "The &lt;cable&gt; is loose." in page.result().text
-    assert "No attempts" in browser.get("/log/", params={"station": station_id}).text
+    assert "No attempts" in browser.get("/logs/attempts/", params={"station": station_id}).text
 
 
 def test_a_bridge_that_talks_nonsense_is_dropped_and_shown_offline(browser, station):
@@ -133,7 +133,7 @@ def test_two_operators_cannot_take_one_station(server, browser, station):
         colleague.sign_in()
         with browser.watch(station_id) as first, colleague.watch(station_id) as second:
             assert "root is using" in _status(second.recv(30))["taken"]
-            assert "root is using" in colleague.submit(f"/identify/at/{station_id}/").text
+            assert "root is using" in colleague.submit("/identify/try/", station=station_id).text
             bridge.send(protocol.encode(protocol.Preview(b"frame")))
             _await(first, lambda message: message == b"frame")
             first.close()
@@ -162,10 +162,10 @@ def test_an_unlock_by_hand_needs_a_reason_expires_and_is_logged(browser, station
         page = pool.submit(browser.submit, "/unlock/", station=station_id, reason="A <courier>")
         order = _command(bridge, protocol.Unlock)
         assert 1000 < order.expires < 1000 + 120
-        assert "Not confirmed" in browser.get("/door-log/").text
+        assert "Not confirmed" in browser.get("/logs/doors/").text
         bridge.send(protocol.encode(protocol.Unlocked(order.id)))
         assert "is unlocked" in page.result().text
-    log = browser.get("/door-log/").text
+    log = browser.get("/logs/doors/").text
     assert "A &lt;courier&gt;" in log
     assert "Not confirmed" not in log
 
@@ -185,12 +185,12 @@ def test_a_kiosk_needs_its_latest_link(server, browser, station):
 def test_a_flood_of_preview_crowds_out_no_command_and_no_result(browser, station):
     station_id, bridge = station
     with browser.watch(station_id), ThreadPoolExecutor() as pool:
-        page = pool.submit(browser.submit, f"/identify/at/{station_id}/")
+        page = pool.submit(browser.submit, "/identify/try/", station=station_id)
         for _ in range(500):
             bridge.send(protocol.encode(protocol.Preview(bytes(20_000))))
         bridge.send(
             protocol.encode(protocol.Captured(_command(bridge, protocol.Capture).id, png(ADA, 0)))
         )
         assert "No match" in page.result().text
-    attempt = re.search(r"/log/[\w-]+/", page.result().text)[0]
+    attempt = re.search(r"/logs/attempts/[\w-]+/", page.result().text)[0]
     assert "No match" in browser.get(f"{attempt}outcome/").text

@@ -9,16 +9,16 @@ from django.utils import timezone
 from ml.engine.template import FORMAT_VERSION
 from tests.support.frames import ADA, BEN, png
 from tests.support.processes import eventually
+from tests.webapp.conftest import data_folder_bytes
+from webapp import tasks
+from webapp.celery import LIVE
+from webapp.core.models import SiteRecord
 from webapp.core.vault import VaultError
-from webapp.matching import attempts, search, tasks
+from webapp.matching import decisions, enrolments, search
 from webapp.matching.calibration import calibrate_site
-from webapp.matching.models import Attempt, Enrolment, Probe, Sample, SiteCalibration
+from webapp.matching.models import Attempt, Enrolment, Probe, Sample
 from webapp.people.models import Person
 from webapp.people.services import erase_person
-
-
-def data_folder_bytes():
-    return b"".join(path.read_bytes() for path in settings.SITE.folder.iterdir())
 
 
 def test_the_migrations_are_complete(site):
@@ -31,7 +31,7 @@ def test_no_image_template_or_key_is_readable_in_the_data_folder(api, engine):
     assert (sample.model_version, sample.template_format) == (engine.model_version, FORMAT_VERSION)
     assert bytes(sample.image[:40]) in stored
     key = settings.SITE.master_key
-    secrets = (b"IHDR", sample.unseal("template")[:40], key, key.hex().encode())
+    secrets = (b"IHDR", b"JFIF", sample.unseal("template")[:40], key, key.hex().encode())
     assert not any(secret in stored for secret in secrets)
 
 
@@ -64,18 +64,18 @@ def test_erasing_leaves_nothing_of_the_person_but_a_nameless_log(api):
 def test_someone_erased_while_the_engine_runs_is_not_let_in(api, monkeypatch):
     ada = api.enrolled("Ada", ADA)
 
-    def compare_then_erase(*arguments):
-        candidates = search.compare_with(*arguments)
-        erase_person(person=Person.objects.get())
+    def compare_then_erase(*arguments, **filters):
+        candidates = search.compare_with(*arguments, **filters)
+        erase_person(person=Person.objects.get(), actor="test")
         return candidates
 
-    monkeypatch.setattr(attempts, "compare_with", compare_then_erase)
+    monkeypatch.setattr(decisions, "compare_with", compare_then_erase)
     assert api.verify(ada, png(ADA, 2)).json()["decision"] == "no_match"
 
 
 def test_a_fault_in_the_engine_is_a_retry(api, monkeypatch):
     ada = api.enrolled("Ada", ADA)
-    monkeypatch.setattr(attempts, "compare_with", None)
+    monkeypatch.setattr(decisions, "compare_with", None)
     answer = api.verify(ada, png(ADA, 2)).json()
     assert (answer["decision"], answer["reason"]) == ("retry", "fault")
 
@@ -91,8 +91,11 @@ def test_templates_of_another_model_are_rebuilt_from_their_samples(api, engine):
 
 def test_a_task_delivered_twice_has_one_effect(api):
     attempt = api.verify(api.enrolled("Ada", ADA), png(ADA, 2)).json()
-    tasks.decide_attempt(attempt["id"])
-    tasks.activate_enrolment(str(Enrolment.objects.get().pk))
+    LIVE.tasks["carpus.attempt"](attempt["id"])
+    # A worker that was given up for dead may still finish its copy.
+    decisions.decide(Attempt.objects.get())
+    enrolments.activate(Enrolment.objects.get())
+    enrolments.reject(Enrolment.objects.get(), "fault", "")
     assert api.get("/api/v1/attempts/").json()["results"] == [attempt]
     assert Sample.objects.filter(enrolment__is_active=True).count() == 2
 
@@ -100,7 +103,7 @@ def test_a_task_delivered_twice_has_one_effect(api):
 def test_unfinished_work_is_picked_up_at_start(api):
     api.verify(api.enrolled("Ada", ADA), png(ADA, 2))
     Attempt.objects.update(progress="running", decision="")
-    tasks.resume_work()
+    tasks.start_work(is_only_worker=True)
     assert eventually(lambda: Attempt.objects.get().decision) == "match"
 
 
@@ -113,19 +116,21 @@ def test_old_probes_and_abandoned_captures_are_deleted(api, signed_in_as):
     tasks.tidy()
     assert [str(probe.pk) for probe in Probe.objects.all()] == [recent]
     assert Sample.objects.get().enrolment
-    assert "The frame has been deleted" in signed_in_as("auditor").get(f"/log/{old}/").text
+    assert (
+        "The frame has been deleted" in signed_in_as("auditor").get(f"/logs/attempts/{old}/").text
+    )
 
 
 def test_a_small_site_cannot_move_its_threshold(api):
     api.enrolled("Ada", ADA), api.enrolled("Ben", BEN)
     assert "too few" in " ".join(calibrate_site())
-    assert not SiteCalibration.objects.exists()
+    assert not SiteRecord.current().calibrations
 
 
 def test_a_sites_calibration_counts_at_once_and_only_for_its_model(api, engine):
     ada = api.enrolled("Ada", ADA)
     strict = vars(replace(engine.model.calibration, location=100))
     for model_version, decision in (("other", "match"), (engine.model_version, "no_match")):
-        SiteCalibration.objects.create(model_version=model_version, **strict)
+        SiteRecord.objects.update(calibrations={model_version: strict})
         assert api.verify(ada, png(ADA, 2)).json()["decision"] == decision
         assert api.identify(png(ADA, 2)).json()["decision"] == decision

@@ -5,10 +5,11 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.core.exceptions import BadRequest, PermissionDenied
+from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
+from rest_framework.serializers import Serializer
 
 from webapp.accounts.models import Staff
 from webapp.accounts.roles import Right
@@ -20,13 +21,13 @@ class StaffRequest(HttpRequest):
     user: Staff
 
 
-_View = Callable[Concatenate[StaffRequest, _Arguments], HttpResponse]
+_View = Callable[Concatenate[StaffRequest, _Arguments], HttpResponseBase]
 
 
-def requires(right: Right) -> Callable[[_View[_Arguments]], Callable[..., HttpResponse]]:
-    def guard(view: _View[_Arguments]) -> Callable[..., HttpResponse]:
+def requires(right: Right) -> Callable[[_View[_Arguments]], Callable[..., HttpResponseBase]]:
+    def guard(view: _View[_Arguments]) -> Callable[..., HttpResponseBase]:
         @wraps(view)
-        def guarded(request: StaffRequest, /, *args: Any, **kwargs: Any) -> HttpResponse:
+        def guarded(request: StaffRequest, /, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if right not in request.user.rights:
                 raise PermissionDenied
             return view(request, *args, **kwargs)
@@ -34,6 +35,14 @@ def requires(right: Right) -> Callable[[_View[_Arguments]], Callable[..., HttpRe
         return guarded
 
     return guard
+
+
+def chosen_in(request: HttpRequest, filters: type[Serializer[Any]]) -> dict[str, Any]:
+    """The filters that are set in a page's address."""
+    chosen = filters(data=request.GET)
+    if not chosen.is_valid():
+        raise BadRequest
+    return {name: value for name, value in chosen.validated_data.items() if value}
 
 
 class SignInRequiredMiddleware(LoginRequiredMiddleware):

@@ -1,7 +1,13 @@
+from base64 import b64decode, b64encode
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.mfa.adapter import DefaultMFAAdapter
 from django.http import HttpRequest
+
+from webapp.core import vault
+
+SECOND_FACTOR = "second factor"
 
 
 class AccountAdapter(DefaultAccountAdapter):
@@ -14,3 +20,11 @@ class AccountAdapter(DefaultAccountAdapter):
         """The page itself shows who is signed in."""
         if "logged_" not in template:
             super().add_message(request, level, template, *args, **kwargs)
+
+
+class SecondFactorAdapter(DefaultMFAAdapter):
+    def encrypt(self, text: str) -> str:
+        return b64encode(vault.seal(text.encode(), SECOND_FACTOR)).decode()
+
+    def decrypt(self, encrypted_text: str) -> str:
+        return vault.unseal(b64decode(encrypted_text), SECOND_FACTOR).decode()

@@ -1,56 +1,87 @@
-"""Guards for the API."""
-
-from typing import TYPE_CHECKING, Any, cast
-
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from rest_framework.authentication import BaseAuthentication, get_authorization_header
-from rest_framework.exceptions import AuthenticationFailed, MethodNotAllowed
-from rest_framework.permissions import BasePermission
+from django.contrib.auth.password_validation import validate_password
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
 from rest_framework.request import Request
+from rest_framework.response import Response
 
-from webapp.accounts.models import ApiKey
-from webapp.core.tokens import bearer_token, digest
-
-if TYPE_CHECKING:
-    from rest_framework.views import APIView
-
-
-class ApiKeyAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[ApiKey, None] | None:
-        token = bearer_token(get_authorization_header(request))
-        if not token:
-            return None
-        try:
-            return ApiKey.objects.get(digest=digest(token)), None
-        except ApiKey.DoesNotExist:
-            raise AuthenticationFailed("This API key is unknown, or has been revoked.") from None
-
-    def authenticate_header(self, request: Request) -> str:
-        return "Bearer"
+from webapp.accounts import services
+from webapp.accounts.models import ApiKey, Staff
+from webapp.accounts.roles import Right, Role
+from webapp.core.addresses import site_address
+from webapp.core.api import Calls, Plain
 
 
-class ApiKeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
-    target_class = ApiKeyAuthentication
-    name = "apiKey"
-
-    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer"}
-
-
-class HasRight(BasePermission):
-    """A view names the right that each of its actions needs. An action left out is shut."""
-
-    message = "This key's role does not allow that."
-
-    def has_permission(self, request: Request, view: "APIView") -> bool:
-        if not request.user.is_authenticated:
-            return False
-        action = getattr(view, "action", None) or str(request.method).lower()
-        needed = getattr(view, "rights", {}).get(action)
-        if needed is None:
-            raise MethodNotAllowed(str(request.method))
-        return needed in key_of(request).rights
+class StaffSerializer(serializers.ModelSerializer[Staff]):
+    class Meta:
+        model = Staff
+        fields = ("id", "username", "role", "is_active", "last_login")
+        read_only_fields = ("username", "last_login")
 
 
-def key_of(request: Request) -> ApiKey:
-    return cast(ApiKey, request.user)
+class NewStaffSerializer(Plain):
+    username = serializers.CharField(max_length=150, validators=[Staff.username_validator])
+    password = serializers.CharField(trim_whitespace=False, validators=[validate_password])
+    role = serializers.ChoiceField(Role.choices)
+
+
+class LinkSerializer(Plain):
+    link = serializers.CharField(help_text="Shown only this once.")
+
+
+class ApiKeySerializer(serializers.ModelSerializer[ApiKey]):
+    key = serializers.CharField(read_only=True, allow_null=True, help_text="Null once created.")
+
+    class Meta:
+        model = ApiKey
+        fields = ("id", "name", "role", "prefix", "key", "created_at")
+        read_only_fields = ("prefix",)
+
+
+@extend_schema_view(list=extend_schema(summary="List the staff"))
+class StaffCalls(mixins.ListModelMixin, Calls):
+    queryset = Staff.objects.all()
+    serializer_class = StaffSerializer
+    lookup_value_converter = "int"
+    rights = Right.ADMINISTER
+
+    @extend_schema(
+        summary="Add a member of staff",
+        request=NewStaffSerializer,
+        responses={201: StaffSerializer},
+    )
+    def create(self, request: Request) -> Response:
+        return self.answer(services.add_staff(actor=self.key, **self.valid(NewStaffSerializer)))
+
+    @extend_schema(summary="Change a role, or switch someone off")
+    def partial_update(self, request: Request, pk: int) -> Response:
+        staff = self.get_object()
+        wanted = {"role": staff.role, "is_active": staff.is_active}
+        wanted |= self.valid(StaffSerializer, partial=True)
+        services.change_staff(staff=staff, actor=self.key, **wanted)
+        return self.answer(self.get_object())
+
+    @extend_schema(summary="Reset a sign-in", request=None, responses=LinkSerializer)
+    @action(detail=True, methods=["post"])
+    def reset(self, request: Request, pk: int) -> Response:
+        path = services.reset_staff(staff=self.get_object(), actor=self.key)
+        return Response({"link": site_address(request) + path})
+
+
+@extend_schema_view(
+    list=extend_schema(summary="List the API keys"),
+    destroy=extend_schema(summary="Revoke an API key"),
+)
+class ApiKeyCalls(mixins.ListModelMixin, mixins.DestroyModelMixin, Calls):
+    queryset = ApiKey.objects.filter(is_revoked=False)
+    serializer_class = ApiKeySerializer
+    lookup_value_converter = "int"
+    rights = Right.ADMINISTER
+
+    @extend_schema(summary="Create an API key")
+    def create(self, request: Request) -> Response:
+        key, token = services.create_api_key(actor=self.key, **self.valid(ApiKeySerializer))
+        return self.answer(key, key=token)
+
+    def perform_destroy(self, instance: ApiKey) -> None:
+        services.revoke_api_key(key=instance, actor=self.key)

@@ -1,27 +1,38 @@
+from typing import Any
+
 from django import forms
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth import password_validation
 
 from webapp.accounts.models import ApiKey, Staff
+from webapp.accounts.roles import Role
+
+_NEW_PASSWORD = forms.PasswordInput({"autocomplete": "new-password"})
 
 
-class FirstAdminForm(UserCreationForm[Staff]):
-    class Meta:
-        model = Staff
-        fields: tuple[str, ...] = ("username",)
-        help_texts = {"username": ""}
+class FirstAdminForm(forms.Form):
+    username = forms.CharField(max_length=150, validators=[Staff.username_validator])
+    password = forms.CharField(
+        strip=False,
+        widget=_NEW_PASSWORD,
+        validators=[password_validation.validate_password],
+        help_text="Ten characters or more, and not a common one.",
+    )
+    confirmation = forms.CharField(label="Password again", strip=False, widget=_NEW_PASSWORD)
+
+    def clean(self) -> dict[str, Any]:
+        again = self.cleaned_data.pop("confirmation", None)
+        if again and self.cleaned_data.get("password", again) != again:
+            self.add_error("confirmation", "The two passwords differ.")
+        return self.cleaned_data
 
 
 class NewStaffForm(FirstAdminForm):
-    class Meta(FirstAdminForm.Meta):
-        fields = ("username", "role")
+    role = forms.ChoiceField(choices=Role, initial=Role.OPERATOR)
 
 
-class StaffForm(forms.ModelForm[Staff]):
-    class Meta:
-        model = Staff
-        fields = ("role", "is_active")
-        labels = {"is_active": "May sign in"}
-        help_texts = {"is_active": ""}
+class StaffForm(forms.Form):
+    role = forms.ChoiceField(choices=Role)
+    is_active = forms.BooleanField(label="May sign in", required=False)
 
 
 class ApiKeyForm(forms.ModelForm[ApiKey]):

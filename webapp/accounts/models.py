@@ -16,11 +16,6 @@ class Actor(models.Model):
     def rights(self) -> frozenset[Right]:
         return RIGHTS.get(self.role, frozenset())
 
-    @property
-    def reference(self) -> str:
-        """Unlike a name, this is unique."""
-        return f"{self._meta.model_name}:{self.pk}"
-
 
 class Staff(AbstractUser, Actor):
     class Meta:
@@ -34,6 +29,7 @@ class ApiKey(Actor):
     name = models.CharField(max_length=100)
     prefix = models.CharField(max_length=12)
     digest = models.CharField(max_length=64, unique=True)
+    is_revoked = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     # Django REST framework takes a key for the request's user.

@@ -1,23 +1,39 @@
+from http import HTTPStatus
+
+from allauth.mfa.models import Authenticator
 from django.conf import settings
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.tokens import default_token_generator
 from django.core import signing
-from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
 from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Role
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.audit.trail import Who
+from webapp.core.database import writing
 from webapp.core.errors import Refusal
 from webapp.core.tokens import digest, new_token
 
 _SET_UP = "set-up"
 
 
-def create_api_key(*, name: str, role: str) -> str:
-    """Returns the key. Only its digest is kept."""
-    key = new_token("key")
-    ApiKey.objects.create(name=name, role=role, prefix=key[:12], digest=digest(key))
-    return key
+@writing()
+def create_api_key(*, name: str, role: str, actor: Who) -> tuple[ApiKey, str]:
+    """Also returns the key itself. Only its digest is kept."""
+    token = new_token("key")
+    key = ApiKey.objects.create(name=name, role=role, prefix=token[:12], digest=digest(token))
+    trail.record(actor, Action.API_KEY_CREATED, key, role=role)
+    return key, token
+
+
+@writing()
+def revoke_api_key(*, key: ApiKey, actor: Who) -> None:
+    """The row stays, because the logs name it."""
+    ApiKey.objects.filter(pk=key.pk).update(is_revoked=True)
+    trail.record(actor, Action.API_KEY_REVOKED, key)
 
 
 def set_up_path() -> str | None:
@@ -35,11 +51,46 @@ def may_set_up(*, token: str) -> bool:
     return not Staff.objects.exists()
 
 
+def add_staff(
+    *, username: str, password: str | None, role: str, actor: Who, is_first: bool = False
+) -> Staff:
+    # Hashing is slow on purpose, so it is done before the transaction.
+    hashed = make_password(password)
+    with writing():
+        rivals = (
+            Staff.objects.all() if is_first else Staff.objects.filter(username__iexact=username)
+        )
+        if rivals.exists():
+            raise Refusal("duplicate_name", "This username is taken.", HTTPStatus.CONFLICT)
+        staff = Staff.objects.create(username=username, password=hashed, role=role)
+        trail.record(actor, Action.STAFF_ADDED, staff, role=role)
+    return staff
+
+
+@writing()
+def change_staff(*, staff: Staff, role: str, is_active: bool, actor: Who) -> None:
+    admins = Staff.objects.filter(role=Role.ADMIN, is_active=True)
+    if list(admins) == [staff] and not (is_active and role == Role.ADMIN):
+        raise Refusal("last_admin", "The site needs at least one active admin.")
+    Staff.objects.filter(pk=staff.pk).update(role=role, is_active=is_active)
+    trail.record(actor, Action.STAFF_CHANGED, staff, role=role, is_active=is_active)
+
+
+@writing()
+def reset_staff(*, staff: Staff, actor: Who) -> str:
+    """Drop the password, the second factor and every session. Returns a one-time sign-in link."""
+    staff.set_unusable_password()
+    staff.save(update_fields=["password"])
+    Authenticator.objects.filter(user=staff).delete()
+    trail.record(actor, Action.STAFF_RESET, staff)
+    return sign_in_path(staff=staff)
+
+
 def sign_in_path(*, staff: Staff) -> str:
     return reverse("sign-in-link", args=[staff.pk, default_token_generator.make_token(staff)])
 
 
-@transaction.atomic
+@writing()
 def use_sign_in_link(*, staff_id: int, token: str) -> Staff | None:
     staff = Staff.objects.filter(pk=staff_id, is_active=True).first()
     if staff is None or not default_token_generator.check_token(staff, token):
@@ -48,10 +99,3 @@ def use_sign_in_link(*, staff_id: int, token: str) -> Staff | None:
     staff.last_login = timezone.now()
     staff.save(update_fields=["last_login"])
     return staff
-
-
-@transaction.atomic
-def change_staff(*, staff: Staff, role: str, is_active: bool) -> None:
-    Staff.objects.filter(pk=staff.pk).update(role=role, is_active=is_active)
-    if not Staff.objects.filter(role=Role.ADMIN, is_active=True).exists():
-        raise Refusal("last_admin", "The site needs at least one active admin.")

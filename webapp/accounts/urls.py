@@ -1,4 +1,6 @@
 from allauth.account import views as allauth
+from allauth.mfa.base import views as second_factor
+from allauth.mfa.totp import views as totp
 from django.urls import path
 
 from webapp.accounts import views
@@ -12,8 +14,16 @@ urlpatterns = [
     path("password/", allauth.password_change, name="account_change_password"),
     path("password/set/", allauth.password_set, name="account_set_password"),
     path("set-up/<token>/", views.set_up, name="set-up"),
-    path("staff/", views.staff_list, name="staff"),
-    path("staff/<int:staff_id>/", views.edit_staff, name="edit-staff"),
-    path("api-keys/", views.api_keys, name="api-keys"),
-    path("api-keys/<int:key_id>/revoke/", views.revoke_api_key, name="revoke-api-key"),
+    path("account/", second_factor.index, name="mfa_index"),
+    path("account/confirm/", allauth.reauthenticate, name="account_reauthenticate"),
+    path("account/confirm/code/", second_factor.reauthenticate, name="mfa_reauthenticate"),
+    path("account/second-factor/on/", totp.activate_totp, name="mfa_activate_totp"),
+    path("account/second-factor/off/", totp.deactivate_totp, name="mfa_deactivate_totp"),
+    path("sign-in/code/", second_factor.authenticate, name="mfa_authenticate"),
+    path("settings/staff/", views.staff_list, name="staff"),
+    path("settings/staff/<int:staff_id>/", views.edit_staff, name="edit-staff"),
+    path("settings/staff/<int:staff_id>/reset/", views.reset_staff, name="reset-staff"),
+    path("settings/api-keys/", views.api_keys, name="api-keys"),
+    path("settings/api-keys/<int:key_id>/revoke/", views.revoke_api_key, name="revoke-api-key"),
+    path("api/docs/", views.api_docs, name="api-docs"),
 ]

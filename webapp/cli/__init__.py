@@ -17,16 +17,22 @@ from webapp.site import SiteError
 _COMMANDS = {
     "demo": "try Carpus, with a simulated station and throwaway data",
     "serve": "run the site and its worker",
+    "worker": "run a worker beside the servers of a scaled-out site",
     "api-key": "create a key for the REST API",
     "compare": "say whether two images show the same wrist",
+    "extract": "write an image's template to a file",
     "evaluate": "measure the error rates on a folder of labelled images",
     "train": "train a model, or fine-tune the shipped one",
     "calibrate": "refit the scores on this site's own enrolments",
+    "audit": "verify the audit log",
+    "backup": "write the site and its keys to one encrypted file",
+    "restore": "fill an empty site from a backup",
+    "rotate-key": "put the site under a new master key",
+    "move-to-postgres": "move an embedded site to DATABASE_URL",
+    "reset-staff": "let someone who is locked out sign in again",
 }
 _DJANGO_COMMANDS = {
-    "changepassword": "set a new password for a member of staff",
     "check": "check the settings",
-    "migrate": "bring the database up to date",
     "makemigrations": "write migrations (for developers)",
     "shell": "open a Python prompt on the site (for developers)",
 }
@@ -56,3 +62,9 @@ def main() -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        # Imported late, so that the commands which only read images do not wait for Django.
+        if not isinstance(error, import_module("django.db").DatabaseError):
+            raise
+        print(f"carpus: The database is full, damaged or out of reach: {error}", file=sys.stderr)
+        return 2

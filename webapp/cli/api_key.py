@@ -13,5 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     open_database()
     from webapp.accounts.services import create_api_key
+    from webapp.audit.trail import COMMAND_LINE
 
-    print(create_api_key(name=options.name, role=options.role))
+    _, key = create_api_key(name=options.name[:100], role=options.role, actor=COMMAND_LINE)
+    print(key)

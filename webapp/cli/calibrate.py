@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from webapp.cli.site import open_database
+from webapp.cli.site import open_existing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -8,7 +8,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    open_database()
+    open_existing()
     from webapp.matching.calibration import calibrate_site
 
     print(*calibrate_site(), sep="\n")

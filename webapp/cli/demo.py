@@ -31,6 +31,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     with ExitStack() as clean_up:
+        # The demo must never reach a real site's servers.
+        for variable in ("DATABASE_URL", "REDIS_URL", "CARPUS_PUBLIC_URL"):
+            os.environ.pop(variable, None)
         server = Server("127.0.0.1", options.port)
         folder = Path(clean_up.enter_context(tempfile.TemporaryDirectory(prefix="carpus-demo-")))
         os.environ["CARPUS_DATA_DIR"] = str(folder / "site")
@@ -73,14 +76,15 @@ def _check(camera: str) -> None:
 
 def _furnish_site(address: str, station_file: Path) -> str:
     """Add an admin and a paired station, and return the admin's sign-in link."""
-    from webapp.accounts.models import Staff
     from webapp.accounts.roles import Role
-    from webapp.accounts.services import sign_in_path
+    from webapp.accounts.services import add_staff, sign_in_path
+    from webapp.audit.trail import SYSTEM
     from webapp.stations import pairing
-    from webapp.stations.models import Station
+    from webapp.stations.services import add_station
 
-    code = pairing.issue_code(station=Station.objects.create(name="Demo station"))
+    code = pairing.issue_code(station=add_station(name="Demo station", actor=SYSTEM), actor=SYSTEM)
     paired = pairing.redeem_code(code=code)
     assert paired
     Config(address, paired.station, paired.credential).save(station_file)
-    return sign_in_path(staff=Staff.objects.create_user("demo", role=Role.ADMIN))
+    admin = add_staff(username="demo", password=None, role=Role.ADMIN, actor=SYSTEM)
+    return f"{sign_in_path(staff=admin)}?demo"

@@ -1,3 +1,4 @@
+import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -9,8 +10,15 @@ from webapp.tls import given_certificate, pin_of
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 serves the network, over TLS")
     parser.add_argument("--port", type=int, default=8000)
-    parser.add_argument("--certificate", type=Path, metavar="PEM", help="default: the site's own")
-    parser.add_argument("--private-key", type=Path, metavar="PEM", help="if in a file of its own")
+    for option, about in (("certificate", "the site's own"), ("private-key", "the same file")):
+        variable = f"CARPUS_{option.upper().replace('-', '_')}"
+        parser.add_argument(
+            f"--{option}",
+            type=Path,
+            metavar="PEM",
+            default=os.environ.get(variable) or None,
+            help=f"default: {variable}, or {about}",
+        )
 
 
 def run(options: Namespace) -> None:
@@ -32,6 +40,7 @@ def run(options: Namespace) -> None:
         lines.append(f"Browsers warn of the site's own certificate. Its SHA-256 is {pin}")
     if path := set_up_path():
         lines.append(
-            f"Create the first admin with this one-time link:\n\n  {server.address}{path}\n"
+            "Create the first admin with this one-time link:\n\n"
+            f"  {settings.PUBLIC_URL or server.address}{path}\n"
         )
     server.run(when_ready=lambda: print(*lines, sep="\n", flush=True))

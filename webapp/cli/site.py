@@ -1,13 +1,47 @@
 """What the commands that work on a site share."""
 
 import os
+from getpass import getpass
 
 import django
-from django.core.management import call_command
+
+from webapp.site import SiteError, data_folder, has_site
+
+_SHORTEST_PASSPHRASE = 8
 
 
-def open_database() -> None:
+def set_up_django() -> None:
     # Every file that the site creates is for its owner alone.
     os.umask(0o077)
     django.setup()
-    call_command("migrate", verbosity=0)
+
+
+def open_database() -> None:
+    set_up_django()
+    from webapp.keeping.opening import open_site_record
+
+    open_site_record()
+
+
+def open_existing() -> None:
+    """For a command that would make no sense on a new site, and so must not found one."""
+    require_site()
+    open_database()
+
+
+def require_site() -> None:
+    if not has_site():
+        raise SiteError(f"There is no site in {data_folder()}. Set CARPUS_DATA_DIR to its folder.")
+
+
+def passphrase(is_new: bool) -> str:
+    given = os.environ.get("CARPUS_BACKUP_PASSPHRASE")
+    try:
+        typed = given or getpass("Passphrase: ")
+        if is_new and not given and typed != getpass("Passphrase again: "):
+            raise SiteError("The two passphrases differ.")
+    except EOFError:
+        raise SiteError("Type a passphrase, or set CARPUS_BACKUP_PASSPHRASE.") from None
+    if is_new and len(typed) < _SHORTEST_PASSPHRASE:
+        raise SiteError(f"The passphrase needs {_SHORTEST_PASSPHRASE} characters or more.")
+    return typed

@@ -1,10 +1,14 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+
+from webapp.core.errors import Refusal
+from webapp.core.views import refused
 
 _POLICY = (
     "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; form-action 'self'; "
-    "frame-ancestors 'none'"
+    "frame-ancestors 'none'; object-src 'none'"
 )
 _Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -15,7 +19,12 @@ def private_pages(get_response: _Handler) -> _Handler:
     def handle(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
         response["Cache-Control"] = "no-store"
-        response["Content-Security-Policy"] = _POLICY
+        response.setdefault("Content-Security-Policy", _POLICY)
         return response
 
     return handle
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return refused(request, error) if isinstance(error, Refusal) else None

@@ -10,6 +10,8 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.conf import settings
 
+from webapp.site import Site
+
 _VERSION = b"\x01"
 _NONCE_END = 13
 
@@ -18,19 +20,19 @@ class VaultError(Exception):
     """A stored value was damaged, moved, or sealed under another key."""
 
 
-def seal(plain: bytes, place: str) -> bytes:
-    nonce = os.urandom(_NONCE_END - 1)
-    return _VERSION + nonce + _cipher().encrypt(nonce, plain, _VERSION + place.encode())
+def seal(plain: bytes, place: str, site: Site | None = None) -> bytes:
+    nonce, cipher = os.urandom(_NONCE_END - 1), _cipher(site or settings.SITE)
+    return _VERSION + nonce + cipher.encrypt(nonce, plain, _VERSION + place.encode())
 
 
-def unseal(sealed: bytes | memoryview, place: str) -> bytes:
+def unseal(sealed: bytes | memoryview, place: str, site: Site | None = None) -> bytes:
     version, nonce, body = bytes(sealed[:1]), sealed[1:_NONCE_END], sealed[_NONCE_END:]
     try:
-        return _cipher().decrypt(nonce, body, version + place.encode())
+        return _cipher(site or settings.SITE).decrypt(nonce, body, version + place.encode())
     except (InvalidTag, ValueError) as error:
         raise VaultError(f"The stored {place} cannot be decrypted.") from error
 
 
 @cache
-def _cipher() -> AESGCM:
-    return AESGCM(settings.SITE.key_for("vault"))
+def _cipher(site: Site) -> AESGCM:
+    return AESGCM(site.key_for("vault"))

@@ -3,27 +3,76 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
 from uuid import UUID
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary
 
 from django.conf import settings
 
+from webapp.core.database import release_connection
+
+if TYPE_CHECKING:
+    from redis import Redis
+
 # The database is the record. An announcement only saves the wait for the next look at it.
 _LOOK_EVERY_SECONDS = 0.25
-_waiting: WeakValueDictionary[UUID, threading.Event] = WeakValueDictionary()
+_waiting: WeakKeyDictionary[threading.Event, UUID] = WeakKeyDictionary()
+_lock = threading.Lock()
 
 
 def wait_until(row: UUID, is_ready: Callable[[], bool]) -> bool:
-    changed = _waiting.setdefault(row, threading.Event())
+    changed = threading.Event()
+    with _lock:
+        _waiting[changed] = row
     deadline = time.monotonic() + settings.TASK_WAIT_SECONDS
     while not is_ready():
         if time.monotonic() >= deadline:
             return False
+        release_connection()
         changed.wait(_LOOK_EVERY_SECONDS)
         changed.clear()
     return True
 
 
-def announce(row: UUID) -> None:
-    if changed := _waiting.get(row):
-        changed.set()
+def announce(*rows: UUID) -> None:
+    _wake(rows)
+    if settings.REDIS_URL:
+        from redis import RedisError
+
+        with suppress(RedisError):
+            _redis().publish(_channel(), " ".join(row.hex for row in rows))
+
+
+def listen_to_others() -> None:
+    from redis import RedisError
+
+    def listen() -> None:
+        while True:
+            with suppress(RedisError), _redis().pubsub(ignore_subscribe_messages=True) as news:
+                news.subscribe(_channel())
+                while True:
+                    if message := news.get_message(timeout=1):
+                        _wake(tuple(map(UUID, message["data"].decode().split())))
+            time.sleep(0.5)
+
+    threading.Thread(target=listen, name="announcements", daemon=True).start()
+
+
+def _wake(rows: tuple[UUID, ...]) -> None:
+    with _lock:
+        for changed, row in list(_waiting.items()):
+            if row in rows:
+                changed.set()
+
+
+def _channel() -> str:
+    return f"{settings.SITE.id}.changed"
+
+
+@cache
+def _redis() -> "Redis":
+    from redis import Redis
+
+    return Redis.from_url(settings.REDIS_URL, socket_timeout=2, socket_connect_timeout=2)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from asgiref.sync import async_to_sync
-
 from ml.engine.quality import vein_area_and_depth
-from ml.images import decode_image
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core.database import writing
 from webapp.core.errors import Refusal
 from webapp.matching.engine import engine
 from webapp.matching.frames import admit
@@ -24,19 +24,21 @@ class BankTrial:
     problem: str = ""
 
 
-def calibrate_banks(*, station: Station) -> list[BankTrial]:
+def calibrate_banks(*, station: Station, actor: trail.Who) -> list[BankTrial]:
     """The bridge exposes each capture for the skin. The frames are not kept."""
     trials = [_try(station, bank) for bank in sorted(station.reported.get("banks", ()))]
     if usable := [trial for trial in trials if not trial.problem]:
         station.bank = max(usable, key=lambda trial: trial.contrast).bank
-        station.save(update_fields=["bank"])
-        async_to_sync(messaging.send_settings)(station)
+        with writing():
+            station.save(update_fields=["bank"])
+            trail.record(actor, Action.STATION_CALIBRATED, station, bank=station.bank)
+            messaging.on_commit(lambda: messaging.send_settings(station))
     return trials
 
 
 def _try(station: Station, bank: int) -> BankTrial:
     try:
-        survey = engine().survey(decode_image(admit(capture_frame(station=station, bank=bank))))
+        survey = engine().survey(admit(capture_frame(station=station, bank=bank)))
     except Refusal as refusal:
         return BankTrial(bank, problem=refusal.message)
     if survey.flaw:

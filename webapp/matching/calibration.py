@@ -3,8 +3,12 @@
 from dataclasses import asdict
 
 from ml.evaluation.refit import MOST_HANDS, refit, stranger_merits
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core.database import writing
+from webapp.core.models import SiteRecord
 from webapp.matching.engine import engine
-from webapp.matching.models import Enrolment, SiteCalibration
+from webapp.matching.models import Enrolment
 from webapp.matching.search import Shelf
 
 
@@ -17,7 +21,9 @@ def calibrate_site() -> list[str]:
     hands = [(owners[key], templates) for key, templates in Shelf().fetch(owners).items()]
     result = refit(stranger_merits(hands), engine().model.calibration)
     if result.calibration != engine().model.calibration:
-        SiteCalibration.objects.create(
-            model_version=engine().model_version, **asdict(result.calibration)
-        )
+        with writing():
+            site, fitted = SiteRecord.current(), asdict(result.calibration)
+            site.calibrations[engine().model_version] = fitted
+            site.save(update_fields=["calibrations"])
+            trail.record(trail.COMMAND_LINE, Action.SITE_CALIBRATED, site, **fitted)
     return [f"{len(hands)} enrolled wrists were compared.", *result.findings]

@@ -6,7 +6,7 @@ from functools import cache
 
 from ml import Engine
 from ml.engine.score import Calibration
-from webapp.matching.models import SiteCalibration
+from webapp.core.models import SiteRecord
 
 _loading = threading.Lock()
 _load = cache(Engine.load)
@@ -19,11 +19,10 @@ def engine() -> Engine:
 
 
 def scoring_engine() -> Engine:
-    """The engine under this site's latest calibration, if it has one."""
-    model = engine().model
-    site = SiteCalibration.objects.filter(model_version=model.version).order_by("pk").last()
-    if site is None:
-        return engine()
-    return Engine(
-        replace(model, calibration=Calibration(site.location, site.spread, site.comparisons))
-    )
+    """The engine under this site's threshold, and its calibration if it has one."""
+    site, model = SiteRecord.current(), engine().model
+    if fitted := site.calibrations.get(model.version):
+        model = replace(model, calibration=Calibration(**fitted))
+    scoring = Engine(model)
+    scoring.threshold = site.threshold
+    return scoring

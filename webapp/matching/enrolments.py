@@ -1,4 +1,4 @@
-"""Enrolling a wrist. The old enrolment of that side counts until the new one is good."""
+"""Enrolling. The old enrolment of that side counts until the new one is good."""
 
 from collections.abc import Sequence
 from http import HTTPStatus
@@ -7,41 +7,58 @@ from uuid import UUID
 from django.conf import settings
 from django.db import transaction
 
-from ml import Template
+from ml import Engine, Template
 from ml.errors import PoorFrameError
 from webapp.accounts.models import Actor
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core import jobs, receipts
+from webapp.core.database import scrub, writing
 from webapp.core.errors import Refusal
-from webapp.matching import jobs
-from webapp.matching.engine import engine, scoring_engine
+from webapp.core.models import SiteRecord, reference
+from webapp.matching.engine import scoring_engine
 from webapp.matching.erasure import retire
-from webapp.matching.frames import admit
-from webapp.matching.models import Enrolment, GalleryChange, Sample
-from webapp.matching.samples import new_sample, require_consent, require_present, template_of
-from webapp.matching.search import Candidate, compare_with, index, latest_change, store_summary
+from webapp.matching.frames import sample_image
+from webapp.matching.models import Duplicate, Enrolment, GalleryChange, Sample
+from webapp.matching.retention import note_contact
+from webapp.matching.samples import new_sample, require_consent, template_of
+from webapp.matching.search import (
+    Candidate,
+    compare_with,
+    index,
+    latest_change,
+    publish,
+    rebuilding,
+)
 from webapp.people.models import Person
 
+_DUPLICATE = "duplicate_wrist"
 _STATUS = {
-    "duplicate_wrist": HTTPStatus.CONFLICT,
+    _DUPLICATE: HTTPStatus.CONFLICT,
     "fault": HTTPStatus.SERVICE_UNAVAILABLE,
+    "rebuilding": HTTPStatus.SERVICE_UNAVAILABLE,
 }
 
 
 def enrol_files(*, person: Person, side: str, files: Sequence[bytes], actor: Actor) -> Enrolment:
-    require_consent(person)
     _check_count(len(files))
     samples = [
-        new_sample(person, admit(file, f"Image {number}: ")) for number, file in enumerate(files, 1)
+        new_sample(person, sample_image(file, f"Image {number}: "))
+        for number, file in enumerate(files, 1)
     ]
-    with transaction.atomic():
+    with writing():
+        require_consent(person)
         Sample.objects.bulk_create(samples)
         return enrol_samples(person=person, side=side, ids=[s.pk for s in samples], actor=actor)
 
 
-@transaction.atomic
+@writing()
 def enrol_samples(*, person: Person, side: str, ids: Sequence[UUID], actor: Actor) -> Enrolment:
     _check_count(len(ids))
-    require_present(person)
-    enrolment = Enrolment.objects.create(person=person, side=side, enrolled_by=str(actor))
+    require_consent(person)
+    enrolment = Enrolment.objects.create(
+        person=person, side=side, actor=reference(actor), enrolled_by=str(actor)
+    )
     unused = person.samples.filter(pk__in=ids, enrolment=None, reason="")
     if unused.update(enrolment=enrolment) != len(ids):
         raise Refusal("samples_expired", "These captures are too old. Start again.")
@@ -53,8 +70,10 @@ def await_enrolment(enrolment: Enrolment) -> bool:
     """False if the task is still at work. Raises if it refused the enrolment."""
     if not jobs.wait(enrolment):
         return False
-    if enrolment.reason:
-        enrolment.delete()
+    if not enrolment.is_active:
+        with writing():
+            receipts.withdraw(enrolment)
+            enrolment.delete()
         status = _STATUS.get(enrolment.reason, HTTPStatus.UNPROCESSABLE_ENTITY)
         raise Refusal(enrolment.reason, enrolment.advice, status)
     return True
@@ -64,30 +83,53 @@ def activate(enrolment: Enrolment) -> None:
     templates = [
         _usable_template(sample, number) for number, sample in enumerate(enrolment.samples.all(), 1)
     ]
-    if not templates:
-        return
-    _check_agreement(templates)
+    engine = scoring_engine()
+    # However strict the site is today, it may go back to the default tomorrow.
+    engine.threshold = min(engine.threshold, Engine.threshold)
+    # Two people in one enrolment would both open the door.
+    if not templates or engine.odd_ones_out(templates):
+        message = "The images do not all show the same wrist. Take the odd one again."
+        raise Refusal("samples_disagree", SiteRecord.current().worded(message))
     checked_up_to = latest_change()
-    for template in templates:
-        _check_is_new(enrolment, *index.search(template))
-    with transaction.atomic():
+    searches = [index.search(engine, template) for template in templates]
+    if not all(found.is_complete for found in searches):
+        raise rebuilding()
+    candidates = [candidate for found in searches for candidate in found.candidates]
+    with writing():
+        if not jobs.unfinished(Enrolment, pk=enrolment.pk).exists():
+            return
         # Writers take turns, so of two enrolments of one wrist the later sees the earlier here.
         since = GalleryChange.objects.filter(pk__gt=checked_up_to).values("enrolment_id")
-        newcomers = list(
-            Enrolment.objects.active().filter(pk__in=since).values_list("pk", flat=True)
-        )
-        for template in templates if newcomers else ():
-            _check_is_new(enrolment, compare_with(template, newcomers), engine().threshold)
-        retire(Enrolment.objects.active().filter(person=enrolment.person_id, side=enrolment.side))
-        if jobs.finish(enrolment, is_active=True):
-            store_summary(enrolment, templates)
-            GalleryChange.objects.create(enrolment_id=enrolment.pk)
+        for template in templates:
+            candidates += compare_with(engine, template, enrolment__in=since)
+        if rival := _rival(enrolment, candidates, engine.search_threshold(searches[0].searched)):
+            _stop_duplicate(enrolment, rival)
+            return
+        person = enrolment.person
+        retire(person.enrolments.active().filter(side=enrolment.side))
+        jobs.finish(enrolment, is_active=True)
+        publish(enrolment, templates)
+        note_contact(person)
+        trail.record(enrolment.actor, Action.ENROLLED, person, side=enrolment.side)
 
 
-@transaction.atomic
+@writing()
 def reject(enrolment: Enrolment, reason: str, advice: str) -> None:
-    enrolment.samples.all().delete()
-    jobs.finish(enrolment, reason=reason, advice=advice)
+    if jobs.finish(enrolment, reason=reason, advice=advice):
+        enrolment.samples.all().delete()
+
+
+@writing()
+def remove_enrolment(*, person: Person, side: str, actor: trail.Who) -> None:
+    retire(person.enrolments.active().filter(side=side))
+    trail.record(actor, Action.ENROLMENT_REMOVED, person, side=side)
+    transaction.on_commit(scrub, robust=True)
+
+
+@writing()
+def dismiss_duplicate(*, duplicate: Duplicate, actor: Actor) -> None:
+    trail.record(actor, Action.DUPLICATE_DISMISSED, duplicate.person)
+    duplicate.delete()
 
 
 def _check_count(count: int) -> None:
@@ -99,15 +141,26 @@ def _usable_template(sample: Sample, number: int) -> Template:
     try:
         return template_of(sample)
     except PoorFrameError as error:
-        raise Refusal(error.flaw, f"Image {number}: {error}") from error
+        advice = SiteRecord.current().worded(str(error))
+        raise Refusal(error.flaw, f"Image {number}: {advice}") from error
 
 
-def _check_agreement(templates: list[Template]) -> None:
-    """Two people's wrists in one enrolment would both open the door."""
-    if not scoring_engine().agree(templates):
-        raise Refusal("samples_disagree", "The images do not all show the same wrist. Start again.")
+def _rival(enrolment: Enrolment, candidates: list[Candidate], threshold: float) -> Candidate | None:
+    for each in sorted(candidates, key=lambda candidate: -candidate.score):
+        is_rival = each.score >= threshold and each.sample.person_id != enrolment.person_id
+        if is_rival and Sample.objects.filter(pk=each.sample.pk).exists():
+            return each
+    return None
 
 
-def _check_is_new(enrolment: Enrolment, candidates: list[Candidate], threshold: float) -> None:
-    if any(c.score >= threshold and c.sample.person_id != enrolment.person_id for c in candidates):
-        raise Refusal("duplicate_wrist", "This wrist is already enrolled under someone else.")
+def _stop_duplicate(enrolment: Enrolment, rival: Candidate) -> None:
+    """The operator is not told whose it is. An admin is."""
+    Duplicate.objects.update_or_create(
+        person=enrolment.person,
+        side=enrolment.side,
+        holder_id=rival.sample.person_id,
+        defaults={"score": rival.score, "enrolled_by": enrolment.enrolled_by},
+    )
+    trail.record(enrolment.actor, Action.DUPLICATE_STOPPED, enrolment.person, side=enrolment.side)
+    message = "This wrist is already enrolled under someone else. An admin has been told."
+    reject(enrolment, _DUPLICATE, SiteRecord.current().worded(message))

@@ -1,16 +1,9 @@
-"""Everything that deletes biometrics."""
+"""Delete biometrics."""
 
-from datetime import timedelta
-
-from django.conf import settings
 from django.db.models import QuerySet
-from django.utils import timezone
 
-from webapp.matching.models import Enrolment, GalleryChange, Job, Probe, Sample
+from webapp.matching.models import RECOGNISED, Attempt, Enrolment, GalleryChange, Probe
 from webapp.people.models import Person
-from webapp.stations.models import Capture
-
-_ABANDONED_AFTER = timedelta(minutes=15)
 
 
 def retire(enrolments: QuerySet[Enrolment]) -> None:
@@ -19,18 +12,17 @@ def retire(enrolments: QuerySet[Enrolment]) -> None:
     enrolments.delete()
 
 
+def probes_of(person: Person, recognised: bool = False) -> QuerySet[Probe]:
+    attempts = person.attempts.filter(decision__in=RECOGNISED) if recognised else person.attempts
+    return Probe.objects.filter(attempt__in=attempts.all())
+
+
 def erase_biometrics(*, person: Person) -> None:
-    """The person's attempts stay in the log, without frame or name."""
-    Probe.objects.filter(attempt__person=person).delete()
+    """In a transaction. The person's attempts stay in the log, without their frames."""
+    probes_of(person).delete()
+    # An identify that failed, and came closest to them, may well have been theirs.
+    near_misses = Attempt.objects.filter(reference__in=person.samples.all())
+    Probe.objects.filter(attempt__in=near_misses).delete()
     retire(person.enrolments.all())
     person.samples.all().delete()
-
-
-def delete_expired() -> None:
-    now = timezone.now()
-    abandoned = now - _ABANDONED_AFTER
-    Probe.objects.filter(created_at__lt=now - timedelta(settings.PROBE_RETENTION_DAYS)).delete()
-    Sample.objects.filter(enrolment=None, created_at__lt=abandoned).delete()
-    Capture.objects.filter(requested_at__lt=abandoned).delete()
-    refused = Enrolment.objects.filter(progress=Job.Progress.DONE, is_active=False)
-    refused.filter(created_at__lt=abandoned).delete()
+    person.lab_images.all().delete()

@@ -4,27 +4,40 @@ from http import HTTPStatus
 
 from ml.arrays import Array, fit_within
 from ml.errors import ImageTooLargeError, UnreadableImageError
-from ml.images import check_file_size, decode_image, encode_png
+from ml.images import check_file_size, decode_image, encode_jpeg, encode_png
 from webapp.core.errors import Refusal
-from webapp.matching.models import Probe, Sample
+from webapp.core.models import Sealing
+from webapp.stations.captures import capture_frame
+from webapp.stations.models import Station
 
+# A file, or the station to capture one from.
+Source = bytes | Station
 # Several times what the engine looks at, which leaves room for a finer model.
 _LONGEST_SIDE = 1280
 
 
-def admit(file: bytes, label: str = "") -> bytes:
-    """A user's file as a grey PNG of modest size, with none of its metadata."""
+def admit(source: Source, label: str = "") -> Array:
+    """Grey, of modest size, and with none of the file's metadata."""
+    file = capture_frame(station=source) if isinstance(source, Station) else source
     try:
         check_file_size(len(file))
-        frame = decode_image(file)
+        return fit_within(decode_image(file), _LONGEST_SIDE)
     except ImageTooLargeError as error:
-        raise Refusal(
-            "too_large", f"{label}{error}", HTTPStatus.REQUEST_ENTITY_TOO_LARGE
-        ) from error
+        status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+        raise Refusal("too_large", f"{label}{error}", status) from error
     except UnreadableImageError as error:
         raise Refusal("unreadable_image", f"{label}{error}") from error
-    return encode_png(fit_within(frame, _LONGEST_SIDE))
 
 
-def frame_of(row: Sample | Probe) -> Array:
+def sample_image(source: Source, label: str = "") -> bytes:
+    """Lossless, since later models are built from it."""
+    return encode_png(admit(source, label))
+
+
+def probe_image(source: Source) -> bytes:
+    """A JPEG takes half the space and a third of the time, and loses only what the engine blurs."""
+    return encode_jpeg(admit(source))
+
+
+def frame_of(row: Sealing) -> Array:
     return decode_image(row.unseal("image"))

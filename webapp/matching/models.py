@@ -1,9 +1,9 @@
-import uuid
+from uuid import UUID
 
 from django.db import models
 from django.urls import reverse
 
-from webapp.core import vault
+from webapp.core.models import Job, Sealing
 from webapp.people.models import Person
 from webapp.stations.models import Station
 
@@ -20,50 +20,7 @@ class Decision(models.TextChoices):
     DENIED = "denied"
 
 
-class Job(models.Model):
-    """A row that a task works on."""
-
-    class Progress(models.TextChoices):
-        QUEUED = "queued"
-        RUNNING = "running"
-        DONE = "done"
-
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
-    progress = models.CharField(
-        max_length=7, choices=Progress, default=Progress.QUEUED, db_index=True
-    )
-    # Why the job did not end well: a code for programs, and a sentence for people.
-    reason = models.CharField(max_length=30, blank=True)
-    advice = models.TextField(blank=True)
-
-    class Meta:
-        abstract = True
-
-    @property
-    def is_done(self) -> bool:
-        return self.progress == self.Progress.DONE
-
-
-class Sealing(models.Model):
-    """Gives a model columns that are encrypted, and bound to their row."""
-
-    class Meta:
-        abstract = True
-
-    def seal(self, column: str, plain: bytes) -> None:
-        setattr(self, column, vault.seal(plain, self._place(column)))
-
-    def unseal(self, column: str) -> bytes:
-        return vault.unseal(getattr(self, column), self._place(column))
-
-    @property
-    def owner(self) -> str:
-        """Bound in too, so that a row cannot be handed to someone else."""
-        return ""
-
-    def _place(self, column: str) -> str:
-        return f"{self._meta.model_name} {self.pk} {column} {self.owner}".strip()
+RECOGNISED = (Decision.MATCH, Decision.DENIED)
 
 
 class EnrolmentQuerySet(models.QuerySet["Enrolment"]):
@@ -74,6 +31,7 @@ class EnrolmentQuerySet(models.QuerySet["Enrolment"]):
 class Enrolment(Job, Sealing):
     person = models.ForeignKey(Person, models.CASCADE, related_name="enrolments")
     side = models.CharField(max_length=5, choices=Side)
+    actor = models.CharField(max_length=60)
     enrolled_by = models.CharField(max_length=200)
     is_active = models.BooleanField(default=False)
     model_version = models.CharField(max_length=12, blank=True)
@@ -82,6 +40,10 @@ class Enrolment(Job, Sealing):
     objects = EnrolmentQuerySet.as_manager()
 
     class Meta:
+        indexes = (
+            models.Index(fields=["is_active", "model_version"]),
+            models.Index(fields=["reason"]),
+        )
         constraints = (
             models.UniqueConstraint(
                 fields=["person", "side"], condition=models.Q(is_active=True), name="one_per_side"
@@ -101,6 +63,7 @@ class Sample(Job, Sealing):
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="samples")
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, null=True, related_name="samples")
+    quality = models.PositiveSmallIntegerField(default=0)
     template_format = models.PositiveSmallIntegerField(default=0)
     model_version = models.CharField(max_length=12, blank=True)
     template = models.BinaryField(default=b"")
@@ -126,17 +89,32 @@ class GalleryChange(models.Model):
         return f"change {self.pk}"
 
 
-class SiteCalibration(models.Model):
-    """What `carpus calibrate` fitted. The latest one for the model in use counts."""
+class Duplicate(models.Model):
+    """An enrolment of `person` that was stopped, because `holder` is enrolled with that wrist."""
 
-    model_version = models.CharField(max_length=12)
-    location = models.FloatField()
-    spread = models.FloatField()
-    comparisons = models.PositiveIntegerField()
-    created_at = models.DateTimeField(auto_now_add=True)
+    person = models.ForeignKey(Person, models.CASCADE, related_name="duplicates")
+    side = models.CharField(max_length=5, choices=Side)
+    holder = models.ForeignKey(Person, models.CASCADE, related_name="+")
+    score = models.FloatField()
+    enrolled_by = models.CharField(max_length=200)
+    created_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ("-created_at",)
 
     def __str__(self) -> str:
-        return f"calibration {self.pk}"
+        return f"duplicate {self.pk}"
+
+
+class Streak(models.Model):
+    """Misses in a row: a person's in verifying, or a station's or caller's in identifying."""
+
+    subject = models.CharField(max_length=60, primary_key=True)
+    misses = models.PositiveIntegerField()
+    last_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"streak of {self.subject}"
 
 
 class Attempt(Job):
@@ -145,21 +123,36 @@ class Attempt(Job):
         IDENTIFY = "identify"
 
     kind = models.CharField(max_length=8, choices=Kind)
-    actor = models.CharField(max_length=40)
+    actor = models.CharField(max_length=60)
     actor_name = models.CharField(max_length=200)
-    station = models.ForeignKey(Station, models.PROTECT, null=True)
+    station = models.ForeignKey(Station, models.PROTECT, null=True, db_index=False)
     # A verify names the person that was claimed. An identify names only one that it recognised.
-    person = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="attempts")
+    person = models.ForeignKey(
+        Person, models.SET_NULL, null=True, related_name="attempts", db_index=False
+    )
     decision = models.CharField(max_length=8, choices=Decision, blank=True)
     score = models.FloatField(null=True)
     threshold = models.FloatField(null=True)
     reference = models.ForeignKey(Sample, models.SET_NULL, null=True)
     model_version = models.CharField(max_length=12, blank=True)
+    # How many enrolments the threshold allowed for.
+    searched = models.PositiveIntegerField(default=1)
+    candidates = models.JSONField(default=list)
     milliseconds = models.PositiveIntegerField(null=True)
+    timings = models.JSONField(default=dict)
+    is_flagged = models.BooleanField(default=False)
+    note = models.TextField(blank=True)
 
     class Meta:
         ordering = ("-created_at",)
-        indexes = (models.Index(fields=["decision", "created_at"]),)
+        indexes = (
+            models.Index(fields=["person", "created_at"]),
+            models.Index(fields=["station", "created_at", "decision"]),
+            models.Index(fields=["decision", "created_at", "reason"]),
+            models.Index(
+                fields=["created_at"], condition=models.Q(is_flagged=True), name="flagged"
+            ),
+        )
 
     def __str__(self) -> str:
         return f"attempt {self.pk}"
@@ -169,7 +162,16 @@ class Attempt(Job):
 
     @property
     def recognised(self) -> Person | None:
-        return self.person if self.decision in (Decision.MATCH, Decision.DENIED) else None
+        return self.person if self.decision in RECOGNISED else None
+
+    @property
+    def admitted_id(self) -> UUID | None:
+        """What programs get as the person, so that a careless one lets nobody else in."""
+        return self.person_id if self.decision == Decision.MATCH else None
+
+    @property
+    def claimed_id(self) -> UUID | None:
+        return self.person_id if self.kind == self.Kind.VERIFY else None
 
 
 class Probe(Sealing):

@@ -2,29 +2,23 @@
 
 from http import HTTPStatus
 
-from django.db import transaction
-
 from ml import Template
+from ml.engine.quality import richness
 from ml.engine.template import FORMAT_VERSION
-from webapp.core.errors import Refusal
-from webapp.matching import jobs
+from webapp.core import jobs
+from webapp.core.database import writing
+from webapp.core.errors import Refusal, busy
+from webapp.core.models import Job
 from webapp.matching.engine import engine
-from webapp.matching.frames import admit, frame_of
-from webapp.matching.models import Job, Sample
-from webapp.people.models import Person
-from webapp.stations.captures import capture_frame
-from webapp.stations.models import Station
+from webapp.matching.frames import Source, frame_of, sample_image
+from webapp.matching.models import Sample
+from webapp.people.models import Consent, Person
 
 
 def require_consent(person: Person) -> None:
-    if not person.has_consented:
+    """Asks the database, since they may have withdrawn after the request began."""
+    if not Consent.objects.filter(person=person).exists():
         raise Refusal("no_consent", "Record this person's consent first.", HTTPStatus.CONFLICT)
-
-
-def require_present(person: Person) -> None:
-    """For use in a transaction: the person may have been erased since the request began."""
-    if not Person.objects.filter(pk=person.pk).exists():
-        raise Refusal("not_found", "This person has been erased.", HTTPStatus.NOT_FOUND)
 
 
 def new_sample(person: Person, png: bytes, progress: str = Job.Progress.DONE) -> Sample:
@@ -33,20 +27,20 @@ def new_sample(person: Person, png: bytes, progress: str = Job.Progress.DONE) ->
     return sample
 
 
-def capture_sample(*, person: Person, station: Station) -> Sample:
+def take_sample(*, person: Person, source: Source) -> Sample:
     """A sample that is good enough to enrol. A poor one is not kept."""
     require_consent(person)
-    sample = new_sample(person, admit(capture_frame(station=station)), Job.Progress.QUEUED)
-    with transaction.atomic():
-        require_present(person)
-        sample.save()
+    sample = new_sample(person, sample_image(source), Job.Progress.QUEUED)
+    with writing():
+        require_consent(person)
+        sample.save(force_insert=True)
         jobs.queue(sample)
-    if not jobs.wait(sample):
-        sample.reason, sample.advice = "busy", "The server is busy. Capture again."
-    if sample.reason:
-        sample.delete()
-        raise Refusal(sample.reason, sample.advice, HTTPStatus.UNPROCESSABLE_ENTITY)
-    return sample
+    if jobs.wait(sample) and not sample.reason:
+        return sample
+    sample.delete()
+    if not sample.reason:
+        raise busy()
+    raise Refusal(sample.reason, sample.advice, HTTPStatus.UNPROCESSABLE_ENTITY)
 
 
 def examine(sample: Sample) -> None:
@@ -63,7 +57,10 @@ def template_of(sample: Sample) -> Template:
     current = {"model_version": engine().model_version, "template_format": FORMAT_VERSION}
     if all(getattr(sample, column) == value for column, value in current.items()):
         return Template.from_bytes(sample.unseal("template"))
-    template = engine().extract(frame_of(sample))
-    sample.seal("template", template.to_bytes())
-    Sample.objects.filter(pk=sample.pk).update(template=sample.template, **current)
-    return template
+    reading = engine().read(frame_of(sample))
+    sample.seal("template", reading.template.to_bytes())
+    quality = richness(reading.limb, reading.segmentation)
+    with writing():
+        row = Sample.objects.filter(pk=sample.pk)
+        row.update(template=sample.template, quality=quality, **current)
+    return reading.template

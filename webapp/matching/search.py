@@ -6,25 +6,45 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from uuid import UUID
 
 from django.db.models import F, Max
 
-from ml import Gallery, Match, Template
+from ml import Engine, Gallery, Match, Template
 from ml.engine.gallery import summarise
 from ml.errors import PoorFrameError
+from webapp.core.database import writing
+from webapp.core.errors import Refusal
 from webapp.core.vault import VaultError
-from webapp.matching.engine import engine, scoring_engine
+from webapp.matching.engine import engine
 from webapp.matching.models import Enrolment, GalleryChange, Sample
 from webapp.matching.samples import template_of
 
 logger = logging.getLogger(__name__)
+
+# So few enrolments of another model are rebuilt on the spot, in about a second.
+_MOST_REBUILT_FOR_A_SEARCH = 20
 
 
 @dataclass(frozen=True)
 class Candidate:
     score: float
     sample: Sample
+
+
+@dataclass(frozen=True)
+class Found:
+    """`candidates` has the best first. A search is not complete while templates are rebuilt."""
+
+    candidates: list[Candidate]
+    searched: int
+    is_complete: bool = True
+
+
+def rebuilding() -> Refusal:
+    message = "The templates are being rebuilt for a new model. Use Verify, or try again later."
+    return Refusal("rebuilding", message, HTTPStatus.SERVICE_UNAVAILABLE)
 
 
 class Shelf:
@@ -34,14 +54,20 @@ class Shelf:
         self._samples: dict[UUID, list[Sample]] = defaultdict(list)
 
     def fetch(self, enrolment_ids: Iterable[UUID]) -> dict[UUID, list[Template]]:
+        return self.fetch_where(enrolment__in=enrolment_ids)
+
+    def fetch_where(self, **filters: object) -> dict[UUID, list[Template]]:
         templates: dict[UUID, list[Template]] = defaultdict(list)
         # The seal binds a sample to its person, so this binds it to that person's enrolments.
-        samples = Sample.objects.filter(enrolment__in=enrolment_ids, person=F("enrolment__person"))
-        for sample in samples.defer("image"):
+        samples = Sample.objects.filter(
+            enrolment__is_active=True, enrolment__person=F("person"), **filters
+        )
+        wanted = ("person", "enrolment", "template", "template_format", "model_version")
+        for sample in samples.only(*wanted).order_by():
             assert sample.enrolment_id
             try:
                 # A new model may refuse a sample that the old one took.
-                with suppress(PoorFrameError):
+                with suppress(PoorFrameError, Sample.DoesNotExist):
                     templates[sample.enrolment_id].append(template_of(sample))
                     self._samples[sample.enrolment_id].append(sample)
             except VaultError as error:
@@ -53,18 +79,30 @@ class Shelf:
         return [Candidate(match.score, self._samples[key][match.sample]) for key, match in matches]
 
 
-def compare_with(probe: Template, enrolment_ids: Iterable[UUID]) -> list[Candidate]:
-    """The best first."""
+def compare_with(scoring: Engine, probe: Template, **filters: object) -> list[Candidate]:
+    """With the active enrolments of the samples that pass the filters. The best first."""
     shelf = Shelf()
-    return shelf.candidates(scoring_engine().rank(probe, shelf.fetch(enrolment_ids)))
+    return shelf.candidates(scoring.rank(probe, shelf.fetch_where(**filters)))
 
 
-def store_summary(enrolment: Enrolment, templates: list[Template]) -> None:
-    enrolment.model_version = engine().model_version
-    enrolment.seal("summary", summarise(templates))
+def publish(enrolment: Enrolment, templates: list[Template], **changes: str) -> None:
+    """In a transaction: store what the indexes keep of an enrolment, and tell them."""
+    if templates:
+        enrolment.seal("summary", summarise(templates))
     Enrolment.objects.filter(pk=enrolment.pk).update(
-        summary=enrolment.summary, model_version=enrolment.model_version
+        summary=enrolment.summary if templates else b"",
+        model_version=engine().model_version,
+        **changes,
     )
+    GalleryChange.objects.create(enrolment_id=enrolment.pk)
+
+
+def rebuild(enrolment: Enrolment) -> None:
+    templates = Shelf().fetch([enrolment.pk]).get(enrolment.pk, [])
+    if not templates:
+        logger.error("No sample of the %s is usable. Enrol it again.", enrolment)
+    with writing():
+        publish(enrolment, templates, reason="" if templates else "unusable")
 
 
 def latest_change() -> int:
@@ -76,15 +114,19 @@ class Index:
 
     def __init__(self) -> None:
         self._gallery: Gallery[UUID] = Gallery()
+        self._of_another_model: set[UUID] = set()
         self._seen: int | None = None
         self._lock = threading.Lock()
 
-    def search(self, probe: Template) -> tuple[list[Candidate], float]:
-        """The likeliest enrolments, best first, and the threshold for a search of this size."""
+    def search(self, scoring: Engine, probe: Template) -> Found:
         self.catch_up()
-        shelf = Shelf()
-        matches = self._gallery.search(scoring_engine(), probe, shelf.fetch)
-        return shelf.candidates(matches), engine().search_threshold(len(self._gallery))
+        if 0 < len(self._of_another_model) <= _MOST_REBUILT_FOR_A_SEARCH:
+            for enrolment in Enrolment.objects.filter(pk__in=self._of_another_model.copy()):
+                rebuild(enrolment)
+            self.catch_up()
+        shelf, left_out = Shelf(), len(self._of_another_model)
+        matches = self._gallery.search(scoring, probe, shelf.fetch)
+        return Found(shelf.candidates(matches), len(self._gallery) + left_out, not left_out)
 
     def catch_up(self) -> None:
         with self._lock:
@@ -92,24 +134,29 @@ class Index:
             if latest == self._seen:
                 return
             enrolments = Enrolment.objects.active().only("person_id", "model_version", "summary")
+            changed: set[UUID] = set()
             if self._seen is not None:
-                changed = GalleryChange.objects.filter(pk__gt=self._seen).values("enrolment_id")
-                for change in changed:
-                    self._gallery.remove(change["enrolment_id"])
-                enrolments = enrolments.filter(pk__in=changed)
-            for enrolment in list(enrolments):
+                ids = GalleryChange.objects.filter(pk__gt=self._seen).values_list(
+                    "enrolment_id", flat=True
+                )
+                changed, enrolments = set(ids), enrolments.filter(pk__in=ids)
+            for enrolment in enrolments.iterator():
                 self._add(enrolment)
+                changed.discard(enrolment.pk)
+            for enrolment_id in changed:
+                self._gallery.remove(enrolment_id)
+            self._of_another_model -= changed
             self._seen = latest
 
     def _add(self, enrolment: Enrolment) -> None:
         if enrolment.model_version != engine().model_version:
-            templates = Shelf().fetch([enrolment.pk]).get(enrolment.pk)
-            if not templates:
-                logger.error("No sample of the %s is usable. Enrol it again.", enrolment)
-                return
-            store_summary(enrolment, templates)
+            self._of_another_model.add(enrolment.pk)
+            self._gallery.remove(enrolment.pk)
+            return
+        self._of_another_model.discard(enrolment.pk)
         try:
-            self._gallery.put(enrolment.pk, enrolment.unseal("summary"))
+            if enrolment.summary:
+                self._gallery.put(enrolment.pk, enrolment.unseal("summary"))
         except VaultError as error:
             logger.error("%s", error)
 

@@ -1,20 +1,23 @@
 from typing import Any
 from uuid import UUID
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.reverse import reverse
 
-from webapp.accounts.api import key_of
 from webapp.accounts.roles import Right
-from webapp.matching.models import Attempt, Decision, Enrolment, Side
+from webapp.core.api import Plain
+from webapp.matching.models import Attempt, Decision, Duplicate, Enrolment, Side
+
+_FOR_REVIEWERS = {"score": None, "candidates": [], "is_flagged": False, "note": ""}
 
 
-class EnrolSerializer(serializers.Serializer[Any]):
+class EnrolSerializer(Plain):
     side = serializers.ChoiceField(Side.choices)
     images = serializers.ListField(child=serializers.FileField())
 
 
-class IdentifySerializer(serializers.Serializer[Any]):
+class IdentifySerializer(Plain):
     image = serializers.FileField()
 
 
@@ -22,47 +25,80 @@ class VerifySerializer(IdentifySerializer):
     person = serializers.UUIDField()
 
 
+class FlagSerializer(Plain):
+    is_flagged = serializers.BooleanField()
+    note = serializers.CharField(max_length=2000, allow_blank=True)
+
+
+class DuplicateSerializer(serializers.ModelSerializer[Duplicate]):
+    class Meta:
+        model = Duplicate
+        fields = ("id", "person", "side", "holder", "score", "created_at")
+
+
 class EnrolmentSerializer(serializers.ModelSerializer[Enrolment]):
     url = serializers.SerializerMethodField()
     samples = serializers.IntegerField(source="samples.count")
+    qualities = serializers.SerializerMethodField(help_text="Of each sample, from 0 to 100.")
 
     class Meta:
         model = Enrolment
         fields = (
             *("id", "url", "person", "side", "progress", "is_active"),
-            *("reason", "advice", "samples", "created_at"),
+            *("reason", "advice", "samples", "qualities", "created_at"),
         )
 
     def get_url(self, enrolment: Enrolment) -> str:
         ids = [enrolment.person_id, enrolment.pk]
         return reverse("api:enrolment-detail", ids, request=self.context["request"])
 
+    def get_qualities(self, enrolment: Enrolment) -> list[int]:
+        return list(enrolment.samples.values_list("quality", flat=True))
 
-class AttemptSerializer(serializers.ModelSerializer[Attempt]):
+
+class CandidateSerializer(Plain):
+    person = serializers.UUIDField()
+    score = serializers.FloatField()
+
+
+@extend_schema_field(CandidateSerializer(many=True))
+class _Candidates(serializers.JSONField):
+    pass
+
+
+class AttemptSerializer(Plain):
+    """With an operator's key, `score`, `candidates` and the flag are empty."""
+
+    id = serializers.UUIDField()
     url = serializers.HyperlinkedIdentityField("api:attempt-detail")
+    kind = serializers.ChoiceField(Attempt.Kind.choices)
+    progress = serializers.ChoiceField(Attempt.Progress.choices)
     decision = serializers.ChoiceField(
         Decision.choices, allow_null=True, help_text="Null until `progress` is `done`."
     )
     person = serializers.SerializerMethodField(help_text="Who was recognised. Null but on a match.")
     claimed = serializers.SerializerMethodField(help_text="Whom a verify was asked about.")
-    score = serializers.SerializerMethodField(help_text="Null for an operator's key.")
-
-    class Meta:
-        model = Attempt
-        fields = (
-            *("id", "url", "kind", "progress", "decision", "person", "claimed", "reason", "advice"),
-            *("score", "threshold", "station", "model_version", "milliseconds", "created_at"),
-        )
+    reason = serializers.CharField()
+    advice = serializers.CharField()
+    score = serializers.FloatField(allow_null=True)
+    threshold = serializers.FloatField(allow_null=True)
+    candidates = _Candidates()
+    station = serializers.UUIDField(source="station_id", allow_null=True)
+    model_version = serializers.CharField()
+    milliseconds = serializers.IntegerField(allow_null=True)
+    timings = serializers.DictField(help_text="Milliseconds for each step.")
+    is_flagged = serializers.BooleanField()
+    note = serializers.CharField()
+    created_at = serializers.DateTimeField()
 
     def to_representation(self, instance: Attempt) -> dict[str, Any]:
-        return super().to_representation(instance) | {"decision": instance.decision or None}
+        fields = super().to_representation(instance) | {"decision": instance.decision or None}
+        # With a score to watch, an impostor could climb towards a match.
+        may_review = Right.REVIEW in self.context["request"].user.rights
+        return dict(fields if may_review else fields | _FOR_REVIEWERS)
 
     def get_person(self, attempt: Attempt) -> UUID | None:
-        return attempt.person_id if attempt.decision == Decision.MATCH else None
+        return attempt.admitted_id
 
     def get_claimed(self, attempt: Attempt) -> UUID | None:
-        return attempt.person_id if attempt.kind == Attempt.Kind.VERIFY else None
-
-    def get_score(self, attempt: Attempt) -> float | None:
-        # With a score to watch, an impostor could climb towards a match.
-        return attempt.score if Right.REVIEW in key_of(self.context["request"]).rights else None
+        return attempt.claimed_id

@@ -3,12 +3,12 @@
 import logging
 from uuid import UUID
 
-from asgiref.sync import async_to_sync
 from django.utils import timezone
 
 from devicebridge import protocol
+from webapp.core import jobs
 from webapp.core.errors import Refusal
-from webapp.matching import jobs
+from webapp.core.outages import as_refusal
 from webapp.matching.attempts import start_attempt
 from webapp.matching.models import Decision
 from webapp.stations import doors, messaging
@@ -16,24 +16,30 @@ from webapp.stations.models import Station
 
 logger = logging.getLogger(__name__)
 
-_TRY_AGAIN = "Take your wrist away, and try again."
+_TRY_AGAIN = "Take your arm away, and try again."
 
 
 def attend(*, station_id: UUID) -> None:
+    try:
+        _attend(station_id)
+    except Exception as error:
+        if not (refusal := as_refusal(error)):
+            raise
+        logger.warning("Station %s: %s", station_id, refusal.message)
+
+
+def _attend(station_id: UUID) -> None:
     station = Station.objects.filter(pk=station_id, is_unattended=True).first()
     if station is None:
         return
-    async_to_sync(messaging.show_on_kiosks)(station, "working")
+    messaging.from_thread(messaging.show_on_kiosks(station, "working"))
     try:
         decision, advice = _identify(station)
-    except Refusal as refusal:
-        logger.warning("Station %s: %s", station.pk, refusal.message)
+    except Exception as error:
+        logger.warning("Station %s: %s", station.pk, error, exc_info=not as_refusal(error))
         decision, advice = Decision.RETRY, _TRY_AGAIN
-    except Exception:
-        logger.exception("Station %s could not decide", station.pk)
-        decision, advice = Decision.RETRY, _TRY_AGAIN
-    async_to_sync(messaging.command)(station, protocol.Signal(decision == Decision.MATCH))
-    async_to_sync(messaging.show_on_kiosks)(station, str(decision), advice)
+    messaging.from_thread(messaging.command(station, protocol.Signal(decision == Decision.MATCH)))
+    messaging.from_thread(messaging.show_on_kiosks(station, str(decision), advice))
 
 
 def _identify(station: Station) -> tuple[str, str]:

@@ -1,41 +1,48 @@
-from typing import Any
-
 from django import forms
 
-from webapp.people import services
-from webapp.people.models import Group, Person
+from webapp.people.importing.cells import DateOrder
+from webapp.people.models import Group
 
 
-class PersonForm(forms.Form):
+def date_field(label: str | None = None) -> forms.DateField:
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    return forms.DateField(label=label, required=False, widget=widget)
+
+
+class NameForm(forms.Form):
     name = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True}))
     external_id = forms.CharField(
         label="ID", max_length=100, help_text="The number that your other records use for them."
     )
+
+
+class ConsentForm(forms.Form):
+    version = forms.IntegerField(widget=forms.HiddenInput)
+
+
+class PersonForm(ConsentForm, NameForm):
     consent = forms.BooleanField(
-        required=False,
-        label="They have read this statement and agree to it",
-        help_text=services.CONSENT_TEXT,
+        required=False, label="They have read this statement and agree to it"
     )
 
 
-class AccessForm(forms.ModelForm[Person]):
-    class Meta:
-        model = Person
-        fields = ("groups", "valid_from", "valid_until", "is_suspended")
-        widgets = {
-            "groups": forms.CheckboxSelectMultiple,
-            "valid_from": forms.DateInput({"type": "date"}, "%Y-%m-%d"),
-            "valid_until": forms.DateInput({"type": "date"}, "%Y-%m-%d"),
-        }
-
-    def clean(self) -> dict[str, Any]:
-        first, last = (self.cleaned_data.get(name) for name in ("valid_from", "valid_until"))
-        if first and last and last < first:
-            self.add_error("valid_until", "The last day is before the first.")
-        return self.cleaned_data
+class AccessForm(forms.Form):
+    groups = forms.ModelMultipleChoiceField(
+        Group.objects.all(), required=False, widget=forms.CheckboxSelectMultiple
+    )
+    valid_from = date_field()
+    valid_until = date_field()
+    is_suspended = forms.BooleanField(label="Suspended", required=False)
 
 
-class GroupForm(forms.ModelForm[Group]):
-    class Meta:
-        model = Group
-        fields = ("name",)
+class GroupForm(forms.Form):
+    name = forms.CharField(max_length=100)
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(label="CSV or XLSX file")
+    date_order = forms.ChoiceField(
+        label="Dates such as 01/02/2027",
+        choices=[("", "Tell from the file"), *DateOrder.choices],
+        required=False,
+    )

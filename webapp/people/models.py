@@ -1,8 +1,18 @@
+import unicodedata
 import uuid
 
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+
+
+def folded(text: str) -> str:
+    """Without letter case and accents. Unicode does not take a stroke for an accent."""
+    letters = unicodedata.normalize("NFKD", text.casefold().translate(_STROKED))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+_STROKED = str.maketrans("øłđħ\u0131\0", "oldhi ")
 
 
 class Group(models.Model):
@@ -17,7 +27,7 @@ class Group(models.Model):
 
 class Person(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    external_id = models.CharField(max_length=100, unique=True)
+    external_id = models.CharField("ID", max_length=100, unique=True)
     name = models.CharField(max_length=200)
     search_text = models.TextField(editable=False, db_index=True)
     groups = models.ManyToManyField(Group, blank=True, related_name="people")
@@ -25,6 +35,10 @@ class Person(models.Model):
     valid_from = models.DateField(null=True, blank=True)
     valid_until = models.DateField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    # The day on which they were last enrolled or recognised, while they have biometrics here.
+    last_contact = models.DateField(null=True, db_index=True)
+    # The day on which those will be deleted, once the dashboard has given notice.
+    expires_on = models.DateField(null=True, db_index=True)
 
     class Meta:
         ordering = ("search_text",)
@@ -34,6 +48,10 @@ class Person(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("person", args=[self.pk])
+
+    def rename(self, name: str, external_id: str) -> None:
+        self.name, self.external_id = name, external_id
+        self.search_text = folded(f"{name} {external_id}")
 
     @property
     def has_consented(self) -> bool:
@@ -46,13 +64,26 @@ class Person(models.Model):
         return (self.valid_from or today) <= today <= (self.valid_until or today)
 
 
-class Consent(models.Model):
-    """`text` is what the person agreed to, word for word."""
+class ConsentText(models.Model):
+    """Never changed: a new wording is a new version."""
 
+    version = models.AutoField(primary_key=True)
+    text = models.TextField(max_length=10_000)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ("-version",)
+        get_latest_by = "version"
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Consent(models.Model):
     person = models.OneToOneField(Person, models.CASCADE)
-    text = models.TextField()
+    text = models.ForeignKey(ConsentText, models.PROTECT)
     recorded_by = models.CharField(max_length=200)
-    recorded_at = models.DateTimeField(auto_now_add=True)
+    recorded_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return f"Consent of {self.person_id}"

@@ -1,57 +1,135 @@
-import unicodedata
+from collections.abc import Collection
+from datetime import date
 from http import HTTPStatus
+from typing import Any
 
-from django.db import IntegrityError, connection, transaction
-from django.db.models import QuerySet
+from django.db import transaction
+from django.utils import timezone
 
-from webapp.accounts.models import Actor
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.audit.trail import Who
+from webapp.core.database import scrub, writing
 from webapp.core.errors import Refusal
 from webapp.matching.erasure import erase_biometrics
-from webapp.people.models import Consent, Person
+from webapp.people.models import Consent, ConsentText, Group, Person, folded
 
-CONSENT_TEXT = (
-    "I agree that near-infrared images of my wrist, and the vein templates made from them, are "
-    "stored and used to recognise me at this site. I can withdraw at any time, and they will then "
-    "be erased."
+FIRST_CONSENT_TEXT = (
+    "I agree that near-infrared images of my wrist or hand, and the vein templates made from them, "
+    "are stored and used to recognise me at this site. I can withdraw at any time, and they will "
+    "then be erased."
 )
-_LONGEST_QUERY = 200
+BACKWARD_DATES = "The last valid day is before the first."
 
 
-def add_person(*, external_id: str, name: str, consent: bool, actor: Actor) -> Person:
-    try:
-        with transaction.atomic():
-            person = Person.objects.create(
-                external_id=external_id, name=name, search_text=_folded(f"{name} {external_id}")
-            )
-            if consent:
-                record_consent(person=person, actor=actor)
-    except IntegrityError:
-        message = f"Someone with the ID {external_id} is already here."
-        raise Refusal("duplicate_id", message, HTTPStatus.CONFLICT) from None
+def require_present(person: Person) -> None:
+    """For use in a transaction: the person may have been erased since the request began."""
+    if not Person.objects.filter(pk=person.pk).exists():
+        raise Refusal("not_found", "This person has been erased.", HTTPStatus.NOT_FOUND)
+
+
+@writing()
+def add_person(
+    *, external_id: str, name: str, consent: bool, actor: Who, version: int | None = None
+) -> Person:
+    person = Person()
+    _rename(person, name, external_id)
+    person.save(force_insert=True)
+    trail.record(actor, Action.PERSON_ADDED, person)
+    if consent:
+        record_consent(person=person, version=version, actor=actor)
     return person
 
 
-def record_consent(*, person: Person, actor: Actor) -> None:
-    defaults = {"text": CONSENT_TEXT, "recorded_by": str(actor)}
-    person.consent, _ = Consent.objects.get_or_create(person=person, defaults=defaults)
+@writing()
+def rename_person(*, person: Person, name: str, external_id: str, actor: Who) -> None:
+    require_present(person)
+    _rename(person, name, external_id)
+    person.save(update_fields=["name", "external_id", "search_text"])
+    trail.record(actor, Action.PERSON_CHANGED, person)
 
 
-def erase_person(*, person: Person) -> None:
-    with transaction.atomic():
-        erase_biometrics(person=person)
-        person.delete()
-    # Until a checkpoint, the erased rows can still be read from SQLite's write-ahead log.
-    transaction.on_commit(lambda: connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)"))
+def _rename(person: Person, name: str, external_id: str) -> None:
+    if Person.objects.filter(external_id=external_id).exclude(pk=person.pk).exists():
+        message = f"Someone with the ID {external_id} is already here."
+        raise Refusal("duplicate_id", message, HTTPStatus.CONFLICT)
+    person.rename(name, external_id)
 
 
-def find_people(*, query: str) -> QuerySet[Person]:
-    people = Person.objects.all()
-    for word in _folded(query[:_LONGEST_QUERY]).split():
-        people = people.filter(search_text__contains=word)
-    return people
+@writing()
+def change_access(
+    *,
+    person: Person,
+    groups: Collection[Group],
+    is_suspended: bool,
+    valid_from: date | None,
+    valid_until: date | None,
+    actor: Who,
+) -> None:
+    require_present(person)
+    if valid_from and valid_until and valid_until < valid_from:
+        raise Refusal("invalid", BACKWARD_DATES)
+    person.is_suspended = is_suspended
+    person.valid_from, person.valid_until = valid_from, valid_until
+    person.save(update_fields=["is_suspended", "valid_from", "valid_until"])
+    person.groups.set(groups)
+    trail.record(actor, Action.ACCESS_CHANGED, person, **access_of(person, groups))
 
 
-def _folded(text: str) -> str:
-    """Without letter case and accents."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+def access_of(person: Person, groups: Collection[Group]) -> dict[str, Any]:
+    """As it is audited, and as a restore replays it."""
+    return {
+        "groups": sorted(group.pk for group in groups),
+        "is_suspended": person.is_suspended,
+        "valid_from": person.valid_from,
+        "valid_until": person.valid_until,
+    }
+
+
+@writing()
+def record_consent(*, person: Person, version: int | None, actor: Who) -> None:
+    """`version` is that of the text which they were shown. None stands for the present one."""
+    require_present(person)
+    text = ConsentText.objects.latest()
+    if version not in (None, text.version):
+        message = "The consent text has just changed. Reload the page, and show them the new one."
+        raise Refusal("consent_outdated", message, HTTPStatus.CONFLICT)
+    given = {"text": text, "recorded_by": str(actor), "recorded_at": timezone.now()}
+    person.consent, _ = Consent.objects.update_or_create(person=person, defaults=given)
+    trail.record(actor, Action.CONSENT_GIVEN, person, version=text.version)
+
+
+@writing()
+def add_consent_text(*, text: str, actor: Who) -> ConsentText:
+    added = ConsentText.objects.create(text=text)
+    trail.record(actor, Action.CONSENT_TEXT_ADDED, added, version=added.version)
+    return added
+
+
+@writing()
+def erase_person(*, person: Person, actor: Who, has_withdrawn: bool = False) -> None:
+    trail.record(actor, Action.CONSENT_WITHDRAWN if has_withdrawn else Action.PERSON_ERASED, person)
+    erase_biometrics(person=person)
+    # An auditor's note may well name them.
+    person.attempts.exclude(note="").update(note="")
+    Person.objects.filter(pk=person.pk).delete()
+    transaction.on_commit(scrub, robust=True)
+
+
+@writing()
+def add_group(*, name: str, actor: Who) -> Group:
+    if folded(name) in {folded(group.name) for group in Group.objects.all()}:
+        raise Refusal("duplicate_name", "There is already such a group.", HTTPStatus.CONFLICT)
+    group = Group.objects.create(name=name)
+    trail.record(actor, Action.GROUP_ADDED, group)
+    return group
+
+
+@writing()
+def remove_group(*, group: Group, actor: Who) -> None:
+    # An operator's station that lost its last group would be open to everybody.
+    if station := group.stations.first():
+        message = f"{station} allows this group. Change that first."
+        raise Refusal("group_in_use", message, HTTPStatus.CONFLICT)
+    trail.record(actor, Action.GROUP_REMOVED, group)
+    group.delete()

@@ -37,6 +37,7 @@ class BridgeConsumer(SocketConsumer):
     station: Station
     # A socket speaks for its station from its first status on, so `check` displaces no one.
     status: protocol.Status | None = None
+    settings: protocol.Settings | None = None
     is_dropped = False
     # The bridge's clock less this machine's. A late status only makes an unlock expire sooner.
     clock_offset = 0.0
@@ -82,8 +83,11 @@ class BridgeConsumer(SocketConsumer):
         if self.is_dropped:
             return
         await self.send(bytes_data=event["data"])
+        command = protocol.decode_command(event["data"])
+        if isinstance(command, protocol.Settings):
+            self.settings = command
         # A viewer that has just come needs the status before the next heartbeat.
-        if isinstance(protocol.decode_command(event["data"]), protocol.Watch):
+        elif isinstance(command, protocol.Watch):
             await messaging.show_status(self.station, self.status)
 
     async def unlock(self, event: dict[str, Any]) -> None:
@@ -122,6 +126,8 @@ class BridgeConsumer(SocketConsumer):
         await messaging.show_status(self.station, status)
         if is_first:
             await messaging.drop_bridges(self.station, keep=self.channel_name)
-            await self.station.arefresh_from_db(fields=["is_unattended", "bank"])
-            await messaging.send_settings(self.station)
             await messaging.call_viewers(self.station)
+        await self.station.arefresh_from_db(fields=["is_unattended", "bank"])
+        wanted = protocol.Settings(self.station.is_unattended, self.station.bank)
+        if wanted != self.settings:
+            await self.command({"data": protocol.encode(wanted)})

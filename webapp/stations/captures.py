@@ -2,11 +2,9 @@
 
 from http import HTTPStatus
 
-from asgiref.sync import async_to_sync
-from django.db import transaction
-
 from devicebridge import protocol
 from webapp.core import vault
+from webapp.core.database import writing
 from webapp.core.errors import Refusal
 from webapp.core.waiting import announce, wait_until
 from webapp.stations import messaging
@@ -20,7 +18,7 @@ def capture_frame(*, station: Station, bank: int = 0) -> bytes:
     capture = Capture.objects.create(station=station)
     row = Capture.objects.filter(pk=capture.pk)
     try:
-        async_to_sync(messaging.command)(station, protocol.Capture(capture.pk, bank))
+        messaging.from_thread(messaging.command(station, protocol.Capture(capture.pk, bank)))
         if not wait_until(capture.pk, row.filter(is_answered=True).exists):
             raise _unavailable("station_silent", f"{station} did not answer. Try again.")
         capture.refresh_from_db()
@@ -38,7 +36,7 @@ def take_answer(*, station: Station, answer: protocol.Captured | protocol.Captur
             is_answered=True, sealed_frame=vault.seal(answer.png, f"capture {answer.id}")
         )
     else:
-        with transaction.atomic():
+        with writing():
             if awaited.update(is_answered=True, failure=answer.reason) and answer.ignored_leds:
                 station.events.create(kind=StationEvent.Kind.REFUSED_CAPTURE, reason=answer.reason)
     announce(answer.id)

@@ -1,11 +1,42 @@
+import asyncio
+import logging
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
+from channels.consumer import get_handler_name
+from channels.db import aclose_old_connections
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django.conf import settings
+
+from webapp.core.outages import as_refusal
+from webapp.stations import messaging
+
+logger = logging.getLogger(__name__)
+
+_TRY_AGAIN_LATER = 1013
 
 
 class SocketConsumer(AsyncWebsocketConsumer):
     """Refuses the handshake, unless a subclass knows better."""
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        messaging.use_loop(asyncio.get_running_loop())
+        try:
+            await super().__call__(scope, receive, send)
+        except Exception as error:
+            if not (refusal := as_refusal(error)):
+                raise
+            # The other end dials again, and so joins its groups again.
+            logger.warning("Closing a socket: %s", refusal.message)
+            with suppress(OSError, RuntimeError):
+                await send({"type": "websocket.close", "code": _TRY_AGAIN_LATER})
+        finally:
+            await aclose_old_connections()
+
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        """Channels would visit the database's thread first, also for every preview frame."""
+        await getattr(self, get_handler_name(message))(message)
 
     async def connect(self) -> None:
         await self.close()
@@ -21,7 +52,9 @@ class SocketConsumer(AsyncWebsocketConsumer):
 
     @property
     def is_from_own_page(self) -> bool:
-        return self.header("origin").partition(b"://")[2] == self.header("host")
+        host = self.header("origin").partition(b"://")[2]
+        public_host = urlsplit(settings.PUBLIC_URL).netloc.encode()
+        return bool(host) and host in (self.header("host"), public_host)
 
     def header(self, name: str) -> bytes:
         return bytes(dict(self.scope["headers"]).get(name.encode(), b""))

@@ -4,10 +4,12 @@ from datetime import datetime
 from http import HTTPStatus
 from uuid import UUID
 
-from asgiref.sync import async_to_sync
 from django.utils import timezone
 
-from webapp.accounts.models import Staff
+from webapp.accounts.models import Actor
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core.database import writing
 from webapp.core.errors import Refusal
 from webapp.core.waiting import announce, wait_until
 from webapp.stations import messaging
@@ -23,17 +25,19 @@ def unlock_on_match(*, station: Station, attempt_id: UUID, captured_at: datetime
         pk=attempt_id, defaults={"kind": StationEvent.Kind.UNLOCK}
     )
     if is_new:
-        async_to_sync(messaging.unlock)(station, event.pk, captured_at)
+        messaging.from_thread(messaging.unlock(station, event.pk, captured_at))
 
 
-def unlock_by_hand(*, station: Station, reason: str, staff: Staff) -> None:
+def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:
     if not (station.is_online and station.reported.get("has_relay")):
         message = f"{station} is offline, or has no door relay."
         raise Refusal("no_door", message, HTTPStatus.SERVICE_UNAVAILABLE)
-    event = station.events.create(
-        kind=StationEvent.Kind.MANUAL_UNLOCK, reason=reason, actor_name=str(staff)
-    )
-    async_to_sync(messaging.unlock)(station, event.pk, timezone.now())
+    with writing():
+        trail.record(actor, Action.UNLOCKED_BY_HAND, station)
+        event = station.events.create(
+            kind=StationEvent.Kind.MANUAL_UNLOCK, reason=reason, actor_name=str(actor)
+        )
+    messaging.from_thread(messaging.unlock(station, event.pk, timezone.now()))
     if not wait_until(event.pk, station.events.filter(pk=event.pk, is_confirmed=True).exists):
         message = f"{station} did not confirm the unlock, and the order has expired."
         raise Refusal("station_silent", message, HTTPStatus.SERVICE_UNAVAILABLE)

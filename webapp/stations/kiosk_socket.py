@@ -27,7 +27,7 @@ class KioskConsumer(SocketConsumer):
         if station := await self._station():
             self.group = station.kiosk_group
             await self.channel_layer.group_add(self.group, self.channel_name)
-            is_ready = station.is_online and station.is_unattended and not station.reported["fault"]
+            is_ready = station.is_unattended and station.is_working
             await self.send(json.dumps({"state": "ready" if is_ready else "offline"}))
         else:
             await self.close()

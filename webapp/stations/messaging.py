@@ -1,14 +1,42 @@
 """Everything that crosses the channel layer is sent from here."""
 
+import asyncio
+from collections.abc import Callable, Coroutine
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
+from django.db import transaction
 from msgspec.structs import asdict
 
 from devicebridge import protocol
 from webapp.stations.models import Station
+
+_Sending = Coroutine[Any, Any, None]
+_loop: asyncio.AbstractEventLoop | None = None
+
+
+def use_loop(loop: asyncio.AbstractEventLoop) -> None:
+    """The loop on which this process's sockets live. The layers are not safe across threads."""
+    global _loop
+    _loop = loop
+
+
+def from_thread(sending: _Sending) -> None:
+    async def send() -> None:
+        await sending
+
+    if _loop and _loop.is_running():
+        asyncio.run_coroutine_threadsafe(sending, _loop).result()
+    else:
+        async_to_sync(send)()
+
+
+def on_commit(sending: Callable[[], _Sending]) -> None:
+    """For news that a station also gets with its next heartbeat, should this be lost."""
+    transaction.on_commit(lambda: from_thread(sending()), robust=True)
 
 
 async def command(station: Station, message: protocol.Command) -> None:

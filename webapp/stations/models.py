@@ -1,5 +1,6 @@
 import uuid
 from datetime import timedelta
+from typing import Any
 
 from django.db import models
 from django.urls import reverse
@@ -21,7 +22,7 @@ class Station(models.Model):
     # What the bridge last reported of itself: `protocol.Status`, as a dictionary.
     reported = models.JSONField(default=dict)
     is_unattended = models.BooleanField("unattended", default=False)
-    allowed_groups = models.ManyToManyField(Group, blank=True)
+    allowed_groups = models.ManyToManyField(Group, blank=True, related_name="stations")
     bank = models.PositiveIntegerField(default=0)
     kiosk_digest = models.CharField(max_length=64, blank=True, db_index=True)
     # The browser session that has the station, under a lease that its preview renews.
@@ -39,9 +40,9 @@ class Station(models.Model):
         return reverse("station", args=[self.pk])
 
     @property
-    def reference(self) -> str:
-        """An unattended station is the actor of its own attempts."""
-        return f"station:{self.pk.hex}"
+    def settings(self) -> dict[str, Any]:
+        groups = list(self.allowed_groups.all())
+        return {"name": self.name, "is_unattended": self.is_unattended, "allowed_groups": groups}
 
     @property
     def kiosk_group(self) -> str:
@@ -51,6 +52,10 @@ class Station(models.Model):
     def is_online(self) -> bool:
         silence = timedelta(seconds=3 * HEARTBEAT_SECONDS)
         return bool(self.channel and self.seen_at and timezone.now() - self.seen_at < silence)
+
+    @property
+    def is_working(self) -> bool:
+        return self.is_online and not self.reported.get("fault")
 
     @property
     def bridge_group(self) -> str:

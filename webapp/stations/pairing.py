@@ -1,39 +1,54 @@
 """Giving a station its credential, and taking it away."""
 
 from datetime import timedelta
+from pathlib import Path
 
-from asgiref.sync import async_to_sync
-from django.db import transaction
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import reverse
 from django.utils import timezone
 
 from devicebridge import protocol
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core.addresses import site_address
+from webapp.core.database import writing
 from webapp.core.tokens import digest, new_token
 from webapp.stations import messaging
 from webapp.stations.models import Station
+from webapp.tls import pin_of
 
 CODE_MINUTES = 15
 
 
-def issue_code(*, station: Station) -> str:
+@writing()
+def issue_code(*, station: Station, actor: trail.Who) -> str:
     code = new_token("pair")
     station.pairing_digest = digest(code)
     station.pairing_expires_at = timezone.now() + timedelta(minutes=CODE_MINUTES)
     station.save(update_fields=["pairing_digest", "pairing_expires_at"])
+    trail.record(actor, Action.CODE_ISSUED, station)
     return code
 
 
+def pairing_command(request: HttpRequest, code: str) -> str:
+    """Behind a proxy, the station sees the proxy's certificate and not this server's."""
+    is_own = settings.CERTIFICATE and not settings.PUBLIC_URL
+    pin = pin_of(Path(settings.CERTIFICATE or "")) if is_own else ""
+    return f"carpus-bridge pair {site_address(request)} {code}" + (f" --pin {pin}" if pin else "")
+
+
+@writing()
 def redeem_code(*, code: str) -> protocol.Paired | None:
     credential = new_token("station")
-    with transaction.atomic():
-        waiting = Station.objects.filter(
-            pairing_digest=digest(code), pairing_expires_at__gt=timezone.now()
-        )
-        station = waiting.first()
-        if not station or not waiting.update(
-            pairing_digest="", credential_digest=digest(credential)
-        ):
-            return None
-    async_to_sync(messaging.drop_bridges)(station)
+    waiting = Station.objects.filter(
+        pairing_digest=digest(code), pairing_expires_at__gt=timezone.now()
+    )
+    if not (station := waiting.first()):
+        return None
+    waiting.update(pairing_digest="", credential_digest=digest(credential))
+    trail.record(station, Action.STATION_PAIRED, station)
+    messaging.on_commit(lambda: messaging.drop_bridges(station))
     return protocol.Paired(station.name, credential)
 
 
@@ -41,18 +56,22 @@ def station_with(*, credential: str) -> Station | None:
     return Station.objects.filter(credential_digest=digest(credential)).first()
 
 
-def issue_kiosk_token(*, station: Station) -> str:
+@writing()
+def issue_kiosk_path(*, station: Station, actor: trail.Who) -> str:
     """Any earlier one stops working."""
     token = new_token("kiosk")
     Station.objects.filter(pk=station.pk).update(kiosk_digest=digest(token))
-    return token
+    trail.record(actor, Action.KIOSK_LINKED, station)
+    return reverse("kiosk", args=[token])
 
 
-def revoke(*, station: Station) -> None:
+@writing()
+def revoke(*, station: Station, actor: trail.Who) -> None:
     """The station stays, because the match log names it."""
     Station.objects.filter(pk=station.pk).update(
         credential_digest="", pairing_digest="", channel=""
     )
-    async_to_sync(messaging.drop_bridges)(station)
-    async_to_sync(messaging.show_status)(station, None)
-    async_to_sync(messaging.show_on_kiosks)(station, "offline")
+    trail.record(actor, Action.STATION_REVOKED, station)
+    messaging.on_commit(lambda: messaging.drop_bridges(station))
+    messaging.on_commit(lambda: messaging.show_status(station, None))
+    messaging.on_commit(lambda: messaging.show_on_kiosks(station, "offline"))

@@ -11,6 +11,6 @@ urlpatterns = [
     path("stations/<uuid:station_id>/hold/", manage.hold, name="hold"),
     path("stations/<uuid:station_id>/kiosk/", manage.kiosk_link, name="kiosk-link"),
     path("unlock/", operate.unlock, name="unlock"),
-    path("door-log/", watch.door_log, name="door-log"),
+    path("logs/doors/", watch.door_log, name="door-log"),
     path("kiosk/<token>/", watch.kiosk, name="kiosk"),
 ]

@@ -14,13 +14,16 @@ import msgspec
 from channels.auth import get_user
 from channels.db import database_sync_to_async
 from django.conf import settings
-from django.contrib.sessions.backends.db import SessionStore
 
 from devicebridge import protocol
 from ml.engine.guide import Guide
 from webapp.accounts.models import Staff
 from webapp.accounts.roles import Right
+from webapp.accounts.sessions import SessionStore
+from webapp.audit import trail
+from webapp.audit.models import Action
 from webapp.core.errors import Refusal
+from webapp.core.models import SiteRecord
 from webapp.matching.engine import engine
 from webapp.stations import holding, messaging
 from webapp.stations.consumer import SocketConsumer
@@ -53,6 +56,8 @@ class ViewerConsumer(SocketConsumer):
             await self.close()
             return
         self.station, self.is_open, self.guide = station, True, Guide(engine())
+        self.site = await SiteRecord.objects.aget()
+        await database_sync_to_async(trail.record)(operator, Action.PREVIEW_WATCHED, station)
         await self.accept()
         await self._watch(operator)
         await self._command(protocol.KeepLit())
@@ -131,6 +136,7 @@ class ViewerConsumer(SocketConsumer):
 
     async def _guide(self, jpeg: bytes) -> None:
         guidance = await asyncio.to_thread(guide_frame, self.guide, jpeg)
+        guidance["advice"] = self.site.worded(guidance["advice"])
         if self.has_station:
             await self._tell(guidance=guidance)
         if guidance["has_wrist"]:

@@ -1,22 +1,29 @@
-"""The page on which an operator enrols a wrist from three captures."""
+"""The pages on which an operator enrols someone."""
 
+from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import BadRequest
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
+from ml.evaluation.datasets import SUFFIXES
 from webapp.accounts.access import StaffRequest, requires
 from webapp.accounts.roles import Right
+from webapp.audit import trail
+from webapp.audit.models import Action
 from webapp.core.errors import Refusal
-from webapp.matching import enrolments
-from webapp.matching.models import Sample, Side
-from webapp.matching.samples import capture_sample
+from webapp.matching import bulk, enrolments
+from webapp.matching.engine import scoring_engine
+from webapp.matching.models import Duplicate, Sample, Side
+from webapp.matching.samples import take_sample, template_of
 from webapp.people.models import Person
-from webapp.stations.views.operate import station_choice, taken_station
+from webapp.stations.views.operate import sources_in, station_choice
 
 _CAPTURES = 3
 
@@ -26,35 +33,85 @@ def enrol(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
     person = _person(person_id, side)
     if not person.has_consented:
         return redirect(person)
-    context = {"person": person, "side": side, "slots": _slots([]), **station_choice(request)}
+    context = _context(request, person, side, []) | station_choice(request)
     return render(request, "matching/enrol.html", context)
 
 
 @require_POST
 @requires(Right.OPERATE)
-def capture(request: StaffRequest, person_id: UUID, side: str, station_id: UUID) -> HttpResponse:
+def change_samples(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
+    """Add a capture or some files to the samples on the page, or drop one to take it again."""
+    person, problems = _person(person_id, side), []
+    taken = _taken(request, person)
+    if dropped := request.POST.get("retake"):
+        person.samples.filter(pk__in=[s.pk for s in taken if str(s.pk) == dropped]).delete()
+        taken = _taken(request, person)
+    for label, source in () if dropped else sources_in(request):
+        try:
+            if len(taken) >= settings.MAX_SAMPLES:
+                raise Refusal("sample_count", f"{settings.MAX_SAMPLES} samples are the most.")
+            taken.append(take_sample(person=person, source=source))
+        except Refusal as refusal:
+            problems.append(label + refusal.message)
+    context = _context(request, person, side, taken) | {"problem": " ".join(problems)}
+    return render(request, "matching/samples.html", context)
+
+
+@require_POST
+@requires(Right.OPERATE)
+def save(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
     person = _person(person_id, side)
     try:
-        taken = [UUID(sample_id) for sample_id in request.POST.getlist("sample")]
-    except ValueError:
-        raise BadRequest from None
-    problem = ""
-    try:
-        taken.append(capture_sample(person=person, station=taken_station(request, station_id)).pk)
-        if len(taken) >= _CAPTURES:
-            complete, taken = taken, []
-            _finish(request, person, side, complete)
-            return HttpResponseClientRedirect(person.get_absolute_url())
+        enrolment = enrolments.enrol_samples(
+            person=person, side=side, ids=_ids(request), actor=request.user
+        )
+        is_enrolled = enrolments.await_enrolment(enrolment)
     except Refusal as refusal:
-        problem = refusal.message
-    return render(request, "matching/samples.html", {"slots": _slots(taken), "problem": problem})
+        context = _context(request, person, side, []) | {"problem": refusal.message}
+        return render(request, "matching/samples.html", context)
+    if not is_enrolled:
+        messages.warning(request, "The enrolment is still being checked. Reload in a moment.")
+        return HttpResponseClientRedirect(person.get_absolute_url())
+    query = {"enrolled": side, "then": request.GET.get("then", "")}
+    return HttpResponseClientRedirect(reverse("verify", args=[person.pk], query=query))
+
+
+@require_POST
+@requires(Right.ADMINISTER)
+def remove(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
+    person = _person(person_id, side)
+    enrolments.remove_enrolment(person=person, side=side, actor=request.user)
+    return redirect(person)
 
 
 @requires(Right.OPERATE)
 def captured_frame(request: StaffRequest, sample_id: UUID) -> HttpResponse:
     """An operator sees a sample only until it is enrolled."""
     sample = get_object_or_404(Sample, pk=sample_id, enrolment=None, reason="")
+    trail.record(request.user, Action.IMAGE_VIEWED, sample.person, sample=sample.pk)
     return HttpResponse(sample.unseal("image"), content_type="image/png")
+
+
+@requires(Right.OPERATE)
+def from_folder(request: StaffRequest) -> HttpResponse:
+    if request.method != "POST":
+        context = {"suffixes": " ".join(SUFFIXES), "most": settings.MAX_SAMPLES}
+        return render(request, "matching/from_folder.html", context)
+    folder = request.POST.get("folder", "")[-300:].replace("\0", "")
+    files = [file.read() for file in request.FILES.getlist("images")]
+    try:
+        outcome = bulk.enrol_folder(folder=folder, files=files, actor=request.user)
+    except Refusal as refusal:
+        return JsonResponse(refusal.as_json(), status=refusal.status)
+    return JsonResponse({"detail": outcome})
+
+
+@require_POST
+@requires(Right.ADMINISTER)
+def dismiss(request: StaffRequest, duplicate_id: int) -> HttpResponse:
+    duplicate = get_object_or_404(Duplicate, pk=duplicate_id)
+    enrolments.dismiss_duplicate(duplicate=duplicate, actor=request.user)
+    return redirect("dashboard")
 
 
 def _person(person_id: UUID, side: str) -> Person:
@@ -63,13 +120,25 @@ def _person(person_id: UUID, side: str) -> Person:
     return get_object_or_404(Person, pk=person_id)
 
 
-def _slots(taken: list[UUID]) -> list[UUID | None]:
-    return [*taken, *[None] * (_CAPTURES - len(taken))]
+def _ids(request: StaffRequest) -> list[UUID]:
+    try:
+        return [UUID(sample_id) for sample_id in request.POST.getlist("sample")]
+    except ValueError:
+        raise BadRequest from None
 
 
-def _finish(request: StaffRequest, person: Person, side: str, ids: list[UUID]) -> None:
-    enrolment = enrolments.enrol_samples(person=person, side=side, ids=ids, actor=request.user)
-    if enrolments.await_enrolment(enrolment):
-        messages.success(request, f"The {side} wrist is enrolled.")
-    else:
-        messages.warning(request, "The enrolment is still being checked. Reload in a moment.")
+def _taken(request: StaffRequest, person: Person) -> list[Sample]:
+    return list(person.samples.filter(pk__in=_ids(request), enrolment=None, reason=""))
+
+
+def _context(
+    request: StaffRequest, person: Person, side: str, taken: list[Sample]
+) -> dict[str, Any]:
+    odd = scoring_engine().odd_ones_out([template_of(sample) for sample in taken])
+    return {
+        "person": person,
+        "side": side,
+        "samples": [(sample, place in odd) for place, sample in enumerate(taken)],
+        "blanks": range(len(taken) + 1, _CAPTURES + 1),
+        "all_agree": not odd,
+    }

@@ -2,24 +2,25 @@
 
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from webapp.accounts.access import StaffRequest, requires
 from webapp.accounts.roles import Right
-from webapp.core.errors import Refusal
+from webapp.core import jobs
 from webapp.core.views import page_of
-from webapp.matching import attempts, jobs
-from webapp.matching.models import Attempt, Enrolment, with_enrolments
+from webapp.matching import attempts
+from webapp.matching.models import Attempt, Enrolment, Side, with_enrolments
 from webapp.matching.views.review import outcome_context
 from webapp.people.models import Person
-from webapp.people.services import find_people
-from webapp.stations.views.operate import station_choice, taken_station
+from webapp.people.search import find_people
+from webapp.stations.views.operate import sources_in, station_choice
 
 
 def home(request: StaffRequest) -> HttpResponse:
-    return redirect("identify" if Right.OPERATE in request.user.rights else "log")
+    return redirect("identify" if Right.OPERATE in request.user.rights else "dashboard")
 
 
 @requires(Right.OPERATE)
@@ -31,7 +32,9 @@ def identify(request: StaffRequest) -> HttpResponse:
 @requires(Right.OPERATE)
 def choose_person(request: StaffRequest) -> HttpResponse:
     query = request.GET.get("q", "")
-    people = find_people(query=query).filter(pk__in=Enrolment.objects.active().values("person"))
+    people = find_people(query=query).filter(
+        Exists(Enrolment.objects.active().filter(person=OuterRef("pk")))
+    )
     page = page_of(request, with_enrolments(people))
     return render(request, "people/list.html", {"page": page, "query": query, "verifying": True})
 
@@ -39,21 +42,21 @@ def choose_person(request: StaffRequest) -> HttpResponse:
 @requires(Right.OPERATE)
 def verify(request: StaffRequest, person_id: UUID) -> HttpResponse:
     context = {"person": get_object_or_404(Person, pk=person_id), **station_choice(request)}
+    # After an enrolment this page is its test, and leads on to the other side.
+    context |= {
+        step: s for step in ("enrolled", "then") if (s := request.GET.get(step)) in Side.values
+    }
     return render(request, "matching/recognise.html", context)
 
 
 @require_POST
 @requires(Right.OPERATE)
-def capture(request: StaffRequest, station_id: UUID, person_id: UUID | None = None) -> HttpResponse:
-    try:
-        attempt = attempts.start_attempt(
-            source=taken_station(request, station_id),
-            claimed=get_object_or_404(Person, pk=person_id) if person_id else None,
-            actor=request.user,
-        )
-    except Refusal as refusal:
-        return render(request, "parts/problem.html", {"problem": refusal.message})
-    return _outcome(request, attempt)
+def start(request: StaffRequest, person_id: UUID | None = None) -> HttpResponse:
+    claimed = get_object_or_404(Person, pk=person_id) if person_id else None
+    _, source = next(sources_in(request))
+    return _outcome(
+        request, attempts.start_attempt(source=source, claimed=claimed, actor=request.user)
+    )
 
 
 @requires(Right.OPERATE)

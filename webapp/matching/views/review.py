@@ -1,28 +1,32 @@
-"""The match log, and the pictures that explain an attempt."""
+"""The match log, and the page that explains an attempt."""
 
+from http import HTTPStatus
 from typing import Any
 from uuid import UUID
 
-from django.core.exceptions import BadRequest, PermissionDenied
-from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
 
-from ml.engine.pictures import overlay_picture, vein_picture
-from ml.errors import PoorFrameError
-from ml.images import encode_png
-from webapp.accounts.access import StaffRequest, requires
+from webapp.accounts.access import StaffRequest, chosen_in, requires
 from webapp.accounts.roles import Right
-from webapp.core.views import page_of
-from webapp.matching.attempts import attempts_seen_by, may_see_reference
-from webapp.matching.engine import engine
-from webapp.matching.frames import frame_of
-from webapp.matching.log import LogFilter
+from webapp.core.tokens import digest
+from webapp.core.views import page_of, posted, submit
+from webapp.matching import attempts
+from webapp.matching.log import LogFilter, export_log, filtered
 from webapp.matching.models import Attempt, Decision, Probe
+from webapp.matching.pictures import may_see_reference, show_picture
 from webapp.people.models import Person
 from webapp.stations.models import Station
 
 # Past this the odds are far beyond anything that was measured.
 _HIGHEST_SPOKEN_SCORE = 9
+
+
+class FlagForm(forms.Form):
+    is_flagged = forms.BooleanField(label="Flag this attempt", required=False)
+    note = forms.CharField(max_length=2000, required=False, widget=forms.Textarea({"rows": 3}))
 
 
 def outcome_context(request: StaffRequest, attempt: Attempt) -> dict[str, Any]:
@@ -35,13 +39,17 @@ def outcome_context(request: StaffRequest, attempt: Attempt) -> dict[str, Any]:
 
 @requires(Right.REVIEW)
 def log(request: StaffRequest) -> HttpResponse:
-    chosen = LogFilter(data=request.GET)
-    if not chosen.is_valid():
-        raise BadRequest
-    context = {
-        "page": page_of(request, attempts_seen_by(request.user).filter(**chosen.validated_data)),
-        "chosen": chosen.validated_data,
-        "person": Person.objects.filter(pk=chosen.validated_data.get("person")).first(),
+    chosen = chosen_in(request, LogFilter)
+    page = page_of(request, filtered(attempts.attempts_seen_by(request.user), **chosen))
+    state = digest(str([(row.pk, row.decision, row.is_flagged) for row in page.rows]))
+    context: dict[str, Any] = {"page": page, "chosen": chosen, "state": state}
+    # The page asks again and again, and is left alone while nothing is new.
+    if shown := request.headers.get("X-Shown"):
+        if shown == state:
+            return HttpResponse(status=HTTPStatus.NO_CONTENT)
+        return render(request, "matching/log_rows.html", context)
+    context |= {
+        "person": Person.objects.filter(pk=chosen.get("person")).first(),
         "decisions": Decision.choices,
         "stations": Station.objects.all(),
     }
@@ -49,30 +57,32 @@ def log(request: StaffRequest) -> HttpResponse:
 
 
 @requires(Right.REVIEW)
+def export(request: StaffRequest) -> HttpResponseBase:
+    return export_log(actor=request.user, **chosen_in(request, LogFilter))
+
+
+@requires(Right.REVIEW)
 def attempt(request: StaffRequest, attempt_id: UUID) -> HttpResponse:
-    attempt = get_object_or_404(attempts_seen_by(request.user), pk=attempt_id)
-    context = outcome_context(request, attempt)
-    context |= {"score_odds": _odds(attempt.score), "threshold_odds": _odds(attempt.threshold)}
+    attempt = get_object_or_404(Attempt, pk=attempt_id)
+    form = FlagForm(posted(request), initial=vars(attempt))
+    if submit(form, attempts.flag, attempt=attempt, actor=request.user):
+        messages.success(request, "The flag and the note are saved.")
+        return redirect(attempt)
+    people = Person.objects.in_bulk([each["person"] for each in attempt.candidates])
+    context = outcome_context(request, attempt) | {
+        "form": form,
+        "is_review": True,
+        "score_odds": _odds(attempt.score),
+        "threshold_odds": _odds(attempt.threshold),
+        "candidates": [(people.get(UUID(c["person"])), c["score"]) for c in attempt.candidates],
+    }
     return render(request, "matching/attempt.html", context)
 
 
 @requires(Right.SEE_PEOPLE)
 def picture(request: StaffRequest, attempt_id: UUID, name: str) -> HttpResponse:
-    """Drawn on request, so that erasing a sample leaves no picture of it behind."""
-    attempt = get_object_or_404(attempts_seen_by(request.user), pk=attempt_id)
-    if name == "overlay" and not may_see_reference(request.user, attempt):
-        raise PermissionDenied
-    pixels = frame_of(get_object_or_404(Probe, attempt=attempt))
-    try:
-        if name == "veins":
-            pixels = vein_picture(engine().read(pixels))
-        elif name == "overlay" and attempt.reference:
-            pixels = overlay_picture(engine(), pixels, frame_of(attempt.reference))
-        elif name != "frame":
-            raise Http404
-    except PoorFrameError:
-        raise Http404 from None
-    return HttpResponse(encode_png(pixels), content_type="image/png")
+    attempt = get_object_or_404(attempts.attempts_seen_by(request.user), pk=attempt_id)
+    return show_picture(attempt=attempt, name=name, actor=request.user)
 
 
 def _odds(score: float | None) -> str:

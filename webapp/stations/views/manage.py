@@ -1,69 +1,56 @@
 """An admin's pages for stations."""
 
-import socket
 from http import HTTPStatus
-from pathlib import Path
-from urllib.parse import urlsplit
 from uuid import UUID
 
-from asgiref.sync import async_to_sync
 from django import forms
-from django.conf import settings
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from devicebridge import protocol
-from devicebridge.link import LOOPBACK_HOSTS
 from webapp.accounts.access import StaffRequest, requires
 from webapp.accounts.roles import Right
-from webapp.core.errors import Refusal
+from webapp.core.addresses import site_address
+from webapp.core.views import posted, submit
 from webapp.matching.banks import calibrate_banks
-from webapp.stations import messaging, pairing
+from webapp.people.models import Group
+from webapp.stations import messaging, pairing, services
 from webapp.stations.models import Station
 from webapp.stations.views.operate import taken_station
-from webapp.tls import pin_of
 
 
-class NewStationForm(forms.ModelForm[Station]):
-    class Meta:
-        model = Station
-        fields = ("name",)
+class NewStationForm(forms.Form):
+    name = forms.CharField(max_length=100)
 
 
-class StationForm(forms.ModelForm[Station]):
-    class Meta:
-        model = Station
-        fields = ("name", "allowed_groups", "is_unattended")
-        widgets = {"allowed_groups": forms.CheckboxSelectMultiple}
-        labels = {"is_unattended": "Unattended: identify each wrist, and unlock on a match"}
-        help_texts = {
-            "allowed_groups": "With none ticked, an unattended station lets nobody in, and an "
-            "operator's station is open to everybody."
-        }
+class StationForm(NewStationForm):
+    allowed_groups = forms.ModelMultipleChoiceField(
+        Group.objects.all(),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="With none ticked, an unattended station lets nobody in, and an operator's "
+        "station is open to everybody.",
+    )
+    is_unattended = forms.BooleanField(
+        label="Unattended: identify whoever comes, and unlock on a match", required=False
+    )
 
 
 @requires(Right.ADMINISTER)
 def stations(request: StaffRequest) -> HttpResponse:
-    form = NewStationForm(request.POST or None)
-    if form.is_valid():
-        return _pairing_page(request, form.save())
+    form = NewStationForm(posted(request))
+    if station := submit(form, services.add_station, actor=request.user):
+        return _pairing_page(request, station)
     return render(request, "stations/list.html", {"form": form, "stations": Station.objects.all()})
 
 
 @requires(Right.ADMINISTER)
 def station(request: StaffRequest, station_id: UUID) -> HttpResponse:
     station = get_object_or_404(Station, pk=station_id)
-    form = StationForm(request.POST or None, instance=station)
-    if form.is_valid():
-        with transaction.atomic():
-            # Saving the whole row could undo a revocation made meanwhile.
-            station.save(update_fields=["name", "is_unattended"])
-            station.allowed_groups.set(form.cleaned_data["allowed_groups"])
-        async_to_sync(messaging.send_settings)(station)
+    form = StationForm(posted(request), initial=station.settings)
+    if submit(form, services.change_station, station=station, actor=request.user):
         messages.success(request, "The settings are saved.")
         return redirect(station)
     return render(request, "stations/station.html", {"form": form, "station": station})
@@ -74,21 +61,18 @@ def station(request: StaffRequest, station_id: UUID) -> HttpResponse:
 def hold(request: StaffRequest, station_id: UUID) -> HttpResponse:
     """Lets the demo try an unattended station, which a preview would pause."""
     station = get_object_or_404(Station, pk=station_id)
-    async_to_sync(messaging.command)(station, protocol.Hold(request.POST.get("subject", "")[:100]))
+    subject = request.POST.get("subject", "")[:100]
+    messaging.from_thread(messaging.command(station, protocol.Hold(subject)))
     return HttpResponse(status=HTTPStatus.NO_CONTENT)
 
 
 @requires(Right.ADMINISTER)
 def banks(request: StaffRequest, station_id: UUID) -> HttpResponse:
     if request.method != "POST":
-        return render(
-            request, "stations/banks.html", {"station": get_object_or_404(Station, pk=station_id)}
-        )
-    try:
-        station = taken_station(request, station_id)
-    except Refusal as refusal:
-        return render(request, "parts/problem.html", {"problem": refusal.message})
-    trials = calibrate_banks(station=station)
+        station = get_object_or_404(Station, pk=station_id)
+        return render(request, "stations/banks.html", {"station": station})
+    station = taken_station(request, station_id)
+    trials = calibrate_banks(station=station, actor=request.user)
     return render(request, "stations/bank_trials.html", {"station": station, "trials": trials})
 
 
@@ -96,8 +80,8 @@ def banks(request: StaffRequest, station_id: UUID) -> HttpResponse:
 @requires(Right.ADMINISTER)
 def kiosk_link(request: StaffRequest, station_id: UUID) -> HttpResponse:
     station = get_object_or_404(Station, pk=station_id)
-    path = reverse("kiosk", args=[pairing.issue_kiosk_token(station=station)])
-    context = {"station": station, "path": path, "address": _address(request)}
+    path = pairing.issue_kiosk_path(station=station, actor=request.user)
+    context = {"station": station, "path": path, "address": site_address(request)}
     return render(request, "stations/kiosk_link.html", context)
 
 
@@ -111,25 +95,16 @@ def pair_again(request: StaffRequest, station_id: UUID) -> HttpResponse:
 @requires(Right.ADMINISTER)
 def revoke(request: StaffRequest, station_id: UUID) -> HttpResponse:
     station = get_object_or_404(Station, pk=station_id)
-    pairing.revoke(station=station)
+    pairing.revoke(station=station, actor=request.user)
     messages.success(request, f"{station} can no longer connect.")
     return redirect("stations")
 
 
 def _pairing_page(request: StaffRequest, station: Station) -> HttpResponse:
+    code = pairing.issue_code(station=station, actor=request.user)
     context = {
         "station": station,
-        "address": _address(request),
-        "code": pairing.issue_code(station=station),
-        "pin": pin_of(Path(settings.CERTIFICATE)) if settings.CERTIFICATE else "",
+        "command": pairing.pairing_command(request, code),
         "minutes": pairing.CODE_MINUTES,
     }
     return render(request, "stations/pair.html", context)
-
-
-def _address(request: StaffRequest) -> str:
-    """The site as another machine reaches it, also when the admin sits at the server."""
-    here = urlsplit(request.build_absolute_uri("/"))
-    if settings.CERTIFICATE and here.hostname in LOOPBACK_HOSTS:
-        return f"https://{socket.gethostname()}:{here.port or 443}"
-    return f"{here.scheme}://{here.netloc}"

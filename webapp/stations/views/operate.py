@@ -1,16 +1,18 @@
 """What an operator does with a station."""
 
+from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
+from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from webapp.accounts.access import StaffRequest, requires
 from webapp.accounts.roles import Right
-from webapp.core.errors import Refusal
+from webapp.core.views import posted, submit
 from webapp.stations import doors, holding
 from webapp.stations.models import Station
 
@@ -46,16 +48,23 @@ def taken_station(request: StaffRequest, station_id: UUID) -> Station:
     return station
 
 
+def sources_in(request: StaffRequest) -> Iterator[tuple[str, bytes | Station]]:
+    """The files that a capture page sent, or else its station. Each comes with a label."""
+    for file in request.FILES.getlist("images"):
+        yield f"{file.name}: ", file.read()
+    if not request.FILES:
+        try:
+            station_id = UUID(request.POST.get("station", ""))
+        except ValueError:
+            raise BadRequest from None
+        yield "", taken_station(request, station_id)
+
+
 @requires(Right.OPERATE)
 def unlock(request: StaffRequest) -> HttpResponse:
-    form = UnlockForm(request.POST or None)
-    if form.is_valid():
-        try:
-            doors.unlock_by_hand(staff=request.user, **form.cleaned_data)
-        except Refusal as refusal:
-            form.add_error(None, refusal.message)
-        else:
-            messages.success(request, f"{form.cleaned_data['station']} is unlocked.")
-            return redirect("unlock")
+    form = UnlockForm(posted(request))
+    if submit(form, doors.unlock_by_hand, actor=request.user):
+        messages.success(request, f"{form.cleaned_data['station']} is unlocked.")
+        return redirect("unlock")
     has_doors = Station.objects.filter(reported__has_relay=True).exists()
     return render(request, "stations/unlock.html", {"form": form, "has_doors": has_doors})

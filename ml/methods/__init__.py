@@ -1,0 +1,66 @@
+"""The published methods, by name. Each is imported only when it is asked for."""
+
+from pathlib import Path
+from typing import Any
+
+from ml.engine.engine import Engine
+from ml.engine.runtime import limit_threads
+from ml.errors import EngineError
+from ml.method import Method
+
+SHIPPED = Path(__file__).with_name("weights")
+OWN_MATCHER = "tflite:"
+METHODS = {
+    "carpus": "The engine that decides at this site",
+    "unet-siamese": "U-Net and Siamese network, for wrists",
+    "unet-cnn": "U-Net and CNN, for wrists",
+    "wlpp-lbpv": "Wavelets and local binary patterns, for palms",
+    "wlpp-lbpv:cosine": "The same, by cosine distance",
+    "wlpp-lbpv:manhattan": "The same, by Manhattan distance",
+    "mcmt": "Minutiae tree, for thermal faces",
+    "mcmt:aligned": "The same, with the strings aligned",
+    "carpus:thermal": "The engine's alignment, for thermal faces",
+}
+
+
+def load_method(name: str, weights: Path = SHIPPED) -> Method[Any]:
+    """`weights` is a folder that `carpus train --method` wrote."""
+    if name not in METHODS:
+        raise EngineError(
+            f"There is no method '{name}'. Use {', '.join(METHODS)}, or the path of a TFLite file."
+        )
+    limit_threads(1)
+    family, _, variant = name.partition(":")
+    if name == "carpus":
+        return Engine.load()
+    if family == "carpus":
+        from ml.methods.thermal import ThermalEngine
+
+        return ThermalEngine.load()
+    if family == "mcmt":
+        from ml.methods.mcmt import Mcmt
+
+        return Mcmt(aligned=bool(variant))
+    try:
+        if family == "wlpp-lbpv":
+            from ml.methods.wlpp_lbpv import WlppLbpv
+
+            return WlppLbpv.load(weights, variant or "euclidean")
+        from ml.methods.unet_matchers import UNetSiamese, unet_cnn
+
+        return UNetSiamese(weights) if name == "unet-siamese" else unet_cnn(weights)
+    except (OSError, ValueError, KeyError) as error:
+        raise EngineError(
+            f"{weights} holds no weights from `carpus train --method {family}`: {error}"
+        ) from error
+
+
+def load_own_matcher(name: str, content: bytes, weights: Path = SHIPPED) -> Method[Any]:
+    """A user's TFLite file, which takes two masks and gives a probability."""
+    from ml.methods.pair_network import PairNetwork, check_apart
+    from ml.methods.unet_matchers import UNetPairs
+
+    limit_threads(1)
+    check_apart(content)
+    fitting = "The matcher is the user's own. Its masks come from the U-Net of unet-siamese."
+    return UNetPairs(OWN_MATCHER + name, fitting, weights, PairNetwork(content), zoom=1)

@@ -1,0 +1,31 @@
+"""Sessions stored under a digest, so that a copy of the database signs nobody in."""
+
+from typing import Any
+
+from django.contrib.sessions.backends import db
+from django.utils import timezone
+
+from webapp.core.tokens import digest
+
+
+def _stored(session_key: str | None) -> str:
+    return digest(session_key or "")[:40]
+
+
+class SessionStore(db.SessionStore):
+    def _get_session_from_db(self) -> Any:
+        live = self.model.objects.filter(expire_date__gt=timezone.now())
+        if (session := live.filter(pk=_stored(self.session_key)).first()) is None:
+            self._session_key = None
+        return session
+
+    def exists(self, session_key: str) -> bool:
+        return super().exists(_stored(session_key))
+
+    def create_model_instance(self, data: dict[str, Any]) -> Any:
+        session = super().create_model_instance(data)
+        session.session_key = _stored(session.session_key)
+        return session
+
+    def delete(self, session_key: str | None = None) -> None:
+        super().delete(_stored(session_key or self.session_key))

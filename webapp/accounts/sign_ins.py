@@ -1,0 +1,35 @@
+"""Audit what Django and allauth do by themselves."""
+
+from typing import Any
+
+from allauth.account import signals as account
+from allauth.mfa import signals as mfa
+from django.contrib.auth import signals as auth
+from django.dispatch import receiver
+
+from webapp.accounts.models import Staff
+from webapp.audit import trail
+from webapp.audit.models import Action
+
+_OWN_DEEDS = {
+    auth.user_logged_in: Action.SIGNED_IN,
+    auth.user_logged_out: Action.SIGNED_OUT,
+    account.password_set: Action.PASSWORD_CHANGED,
+    account.password_changed: Action.PASSWORD_CHANGED,
+    mfa.authenticator_added: Action.SECOND_FACTOR_CHANGED,
+    mfa.authenticator_removed: Action.SECOND_FACTOR_CHANGED,
+    mfa.authentication_failed: Action.SIGN_IN_FAILED,
+}
+
+
+@receiver(list(_OWN_DEEDS))
+def _record(signal: Any, user: Staff | None, **_: Any) -> None:
+    if user:
+        trail.record(user, _OWN_DEEDS[signal], user)
+
+
+@receiver(auth.user_login_failed)
+def _record_failure(credentials: dict[str, str], **_: Any) -> None:
+    # What was typed is not kept: it is often a password in the wrong field.
+    staff = Staff.objects.filter(username__iexact=credentials.get("username")).first()
+    trail.record(trail.NOBODY, Action.SIGN_IN_FAILED, staff or "")

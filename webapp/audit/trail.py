@@ -1,0 +1,62 @@
+"""Append to the audit log. Each event's MAC covers the one before it."""
+
+import hmac
+import json
+import logging
+from collections.abc import Iterable
+from datetime import UTC, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Model
+from django.utils import timezone
+
+from webapp.audit import ledger
+from webapp.audit.models import Action, Event
+from webapp.core import receipts
+from webapp.core.database import writing
+from webapp.core.models import reference
+from webapp.site import Site
+
+logger = logging.getLogger(__name__)
+
+# A member of staff, an API key, a station, or one of the names below.
+Who = Model | str
+SYSTEM, COMMAND_LINE, NOBODY = "system", "command line", "nobody"
+
+
+def record(actor: Who, action: Action, subject: Model | str = "", **details: Any) -> None:
+    """Call it in the transaction that makes the change, so that there is both or neither."""
+    record_each(actor, action, [(subject, details)])
+
+
+def record_each(
+    actor: Who, action: Action, subjects: Iterable[tuple[Model | str, dict[str, Any]]]
+) -> None:
+    with writing():
+        last, events = Event.objects.first(), []
+        for subject, details in subjects:
+            receipts.note(subject)
+            now = timezone.now()
+            event = Event(
+                sequence=last.sequence + 1 if last else 1,
+                # The ledger finds what is new by its time, whatever another machine's clock says.
+                created_at=max(now, last.created_at + timedelta(microseconds=1)) if last else now,
+                actor=reference(actor),
+                action=action,
+                subject=reference(subject),
+                details=json.loads(json.dumps(details, default=str)),
+            )
+            event.mac = mac_of(event, last.mac if last else "", settings.SITE)
+            logger.info(action, extra={"actor": event.actor, "subject": event.subject})
+            events.append(last := event)
+        Event.objects.bulk_create(events)
+        transaction.on_commit(ledger.catch_up, robust=True)
+
+
+def mac_of(event: Event, previous_mac: str, site: Site) -> str:
+    when = event.created_at.astimezone(UTC).isoformat(timespec="microseconds")
+    fields = [event.sequence, when, event.actor, event.action, event.subject, event.details]
+    message = json.dumps([previous_mac, *fields], sort_keys=True)
+    return hmac.digest(site.key_for("audit"), message.encode(), "sha256").hex()

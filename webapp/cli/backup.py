@@ -1,0 +1,22 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from webapp.cli.site import open_existing, passphrase
+from webapp.site import SiteError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.epilog = "The passphrase is asked for, or read from CARPUS_BACKUP_PASSPHRASE."
+
+
+def run(options: Namespace) -> None:
+    open_existing()
+    from webapp.keeping.archive import is_archive
+    from webapp.keeping.backup import back_up
+
+    options.file.parent.resolve(strict=True)
+    if options.file.exists() and options.file.stat().st_size and not is_archive(options.file):
+        raise SiteError(f"{options.file} exists, and is no backup. Choose another name.")
+    back_up(path=options.file, passphrase=passphrase(is_new=True))
+    print(f"Wrote {options.file}, {options.file.stat().st_size / 1e6:,.1f} MB, with the keys.")

@@ -1,0 +1,70 @@
+"""The API's one error shape."""
+
+import logging
+from typing import Any
+
+from django.core.exceptions import SuspiciousOperation
+from rest_framework import exceptions
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from webapp.core.errors import Refusal
+from webapp.core.outages import as_refusal
+
+logger = logging.getLogger(__name__)
+
+_ERROR = {
+    "type": "object",
+    "required": ["code", "detail"],
+    "properties": {
+        "code": {"type": "string", "description": "The cause, for programs."},
+        "detail": {"type": "string", "description": "The cause and its cure, for people."},
+    },
+}
+_IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "schema": {"type": "string"},
+    "description": "A request that is repeated with the same key within a day has one effect.",
+}
+
+
+def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if refusal := as_refusal(error):
+        if refusal is not error:
+            logger.error("%s %s", refusal.message, error)
+        return Response(refusal.as_json(), refusal.status, headers=refusal.headers)
+    if isinstance(error, SuspiciousOperation | RecursionError):
+        error = exceptions.ParseError("The request has too many parts, or is too large or deep.")
+    response = exception_handler(error, context)
+    if response is None:
+        return None
+    if isinstance(error, exceptions.ValidationError):
+        response.data = Refusal("invalid", sentences(response.data)).as_json()
+    else:
+        detail = response.data["detail"]
+        response.data = Refusal(detail.code, detail).as_json()
+    return response
+
+
+def sentences(errors: object) -> str:
+    if isinstance(errors, dict):
+        return " ".join(f"{field}: {sentences(inner)}" for field, inner in errors.items())
+    if isinstance(errors, list):
+        return " ".join(map(sentences, errors))
+    return str(errors)
+
+
+def add_what_all_calls_share(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """A hook on the OpenAPI schema."""
+    result["components"]["schemas"]["Error"] = _ERROR
+    content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
+    for operations in result["paths"].values():
+        for method, operation in operations.items():
+            operation["responses"] |= {
+                "4XX": {"description": "Refused. Nothing was changed.", "content": content},
+                "503": {"description": "Busy or out of service. Try again.", "content": content},
+            }
+            if method == "post":
+                operation.setdefault("parameters", []).append(_IDEMPOTENCY_KEY)
+    return result

@@ -1,0 +1,58 @@
+"""What the site needs of SQLite and of PostgreSQL alike."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+
+from django.conf import settings
+from django.db import OperationalError, connection, transaction
+
+_WRITERS_LOCK = 0x43415250
+_turn = threading.Lock()
+_is_writing = ContextVar("is_writing", default=False)
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A transaction during which no other one runs, in any process. Keep it short.
+
+    So a check and the write that rests on it cannot be parted, and ids grow in the order of commit.
+    """
+    if _is_writing.get():
+        yield
+        return
+    with ExitStack() as turn:
+        turn.callback(_is_writing.reset, _is_writing.set(True))
+        if connection.vendor == "sqlite":
+            # SQLite's own wait for its lock sleeps in long steps.
+            turn.enter_context(_turn)
+            if not settings.SITE.database.exists():
+                raise OperationalError(f"{settings.SITE.database} has been deleted.")
+        with transaction.atomic():
+            transaction.on_commit(turn.close)
+            if connection.vendor == "postgresql":
+                connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [_WRITERS_LOCK])
+            yield
+
+
+def release_connection() -> None:
+    """Before a wait: give a pooled connection back."""
+    if connection.vendor == "postgresql" and not connection.in_atomic_block:
+        connection.close()
+
+
+def scrub() -> None:
+    """Until a checkpoint, erased rows can still be read from SQLite's write-ahead log.
+
+    A long reader, such as a backup, keeps it from finishing. Retention tries again each minute.
+    """
+    if connection.vendor != "sqlite":
+        return
+    with _turn, connection.cursor() as cursor:
+        [usual] = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute("PRAGMA busy_timeout=300")
+        try:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout={usual}")

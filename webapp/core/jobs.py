@@ -1,0 +1,119 @@
+"""The life of a job's row: queued on commit, claimed by one worker, and finished once."""
+
+import logging
+import threading
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TypeVar
+
+from celery import Celery
+from django.core.exceptions import ObjectDoesNotExist
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from ml.errors import PoorFrameError
+from webapp.celery import LIVE, LONG, send, task
+from webapp.core import receipts
+from webapp.core.database import writing
+from webapp.core.errors import Refusal, gone
+from webapp.core.models import Job, SiteRecord
+from webapp.core.outages import as_refusal
+from webapp.core.waiting import announce, wait_until
+
+logger = logging.getLogger(__name__)
+
+_Job = TypeVar("_Job", bound=Job)
+_GiveUp = Callable[[_Job, str, str], None]
+
+# A message may have died with the broker, and a claim with its worker.
+_STALLED_AFTER = {
+    Job.Progress.QUEUED: timedelta(seconds=3),
+    Job.Progress.RUNNING: timedelta(seconds=15),
+}
+# A job that kills its worker must not do so for ever.
+_MOST_TRIES = 8
+_FAULT = ("fault", "The server could not finish this. Try again, or call an admin.")
+# Long work leaves off when this is set, and the next worker takes it up.
+stopping = threading.Event()
+
+
+def register(model: type[_Job], work: Callable[[_Job], None], give_up: _GiveUp[_Job]) -> type[Job]:
+    def run(job_id: str) -> None:
+        _run(model, job_id, work, give_up)
+
+    task(_task_name(model), run)
+    return model
+
+
+def queue(job: Job) -> None:
+    receipts.note(job)
+    send(_queue_of(type(job)), _task_name(type(job)), job.pk)
+
+
+def wait(job: Job) -> bool:
+    """True, with the job refreshed, if it was finished in time."""
+
+    def is_done() -> bool:
+        try:
+            job.refresh_from_db()
+        except ObjectDoesNotExist:
+            raise gone() from None
+        return job.is_done
+
+    return wait_until(job.pk, is_done)
+
+
+def finish(job: Job, **results: object) -> bool:
+    """False if the row has been erased, or finished by another worker, meanwhile."""
+    return bool(unfinished(type(job), pk=job.pk).update(progress=Job.Progress.DONE, **results))
+
+
+def unfinished(model: type[_Job], **filters: object) -> QuerySet[_Job]:
+    return model._default_manager.filter(progress__in=Job.UNFINISHED, **filters).order_by()
+
+
+def resume_stalled(model: type[Job], at_once: bool = False) -> None:
+    now = timezone.now()
+    for job_id, progress, touched_at in list(
+        unfinished(model).values_list("pk", "progress", "touched_at")
+    ):
+        if at_once or now - touched_at > _STALLED_AFTER[Job.Progress(progress)]:
+            stalled = unfinished(model, pk=job_id, touched_at=touched_at)
+            with writing():
+                if stalled.update(progress=Job.Progress.QUEUED, touched_at=now):
+                    send(_queue_of(model), _task_name(model), job_id)
+
+
+def _run(
+    model: type[_Job], job_id: str, work: Callable[[_Job], None], give_up: _GiveUp[_Job]
+) -> None:
+    row = model._default_manager.filter(pk=job_id).order_by()
+    with writing():
+        claimed = row.filter(progress=Job.Progress.QUEUED).update(
+            progress=Job.Progress.RUNNING, touched_at=timezone.now(), tries=F("tries") + 1
+        )
+    if not claimed or (job := next(iter(row), None)) is None:
+        return
+    try:
+        if job.tries > _MOST_TRIES:
+            raise Refusal(*_FAULT)
+        work(job)
+    except PoorFrameError as error:
+        give_up(job, error.flaw, SiteRecord.current().worded(str(error)))
+    except Refusal as refusal:
+        give_up(job, refusal.code, refusal.message)
+    except Exception as error:
+        if as_refusal(error):
+            logger.error("%s will be tried again: %s", job, error)
+            return
+        logger.exception("%s failed", job)
+        give_up(job, *_FAULT)
+    announce(job.pk)
+
+
+def _queue_of(model: type[Job]) -> Celery:
+    return LONG if model.is_long else LIVE
+
+
+def _task_name(model: type[Job]) -> str:
+    return f"carpus.{model.__name__.lower()}"

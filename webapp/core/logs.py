@@ -1,0 +1,13 @@
+import logging
+import re
+
+_SECRET = re.compile(r"(/(?:sign-in/\d+|set-up|kiosk)/|://[^/@\s]*:(?=\S*@))[^\s/@]+")
+
+
+class WithoutSecrets(logging.Filter):
+    """Django logs the path of a failed request, and that may be a one-time link."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        record.msg, record.args = _SECRET.sub(r"\1***", record.getMessage()), ()
+        vars(record).pop("request", None)
+        return True

@@ -1,0 +1,118 @@
+import uuid
+from typing import ClassVar
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import OperationalError, models
+from django.utils import timezone
+
+from webapp.core import vault
+
+
+def reference(row: models.Model | str) -> str:
+    """Names a row of any table without saying whose it is."""
+    return row if isinstance(row, str) else f"{row._meta.model_name}:{row.pk}"
+
+
+class SiteRecord(models.Model):
+    """The one row that holds a site's settings."""
+
+    class Part(models.TextChoices):
+        WRIST = "wrist", "Wrists"
+        PALM = "palm", "Palms"
+        HAND = "hand", "Backs of hands"
+
+    FALSE_MATCH_RATES = {threshold: f"1 in {10**threshold:,}" for threshold in range(4, 9)}
+
+    key_fingerprint = models.CharField(max_length=64)
+    part = models.CharField("this site scans", max_length=5, choices=Part, default=Part.WRIST)
+    threshold = models.PositiveSmallIntegerField(
+        "false match rate", choices=FALSE_MATCH_RATES, default=5
+    )
+    probe_days = models.PositiveSmallIntegerField(
+        "days to keep an attempt's frame", default=30, validators=[MaxValueValidator(3650)]
+    )
+    biometric_months = models.PositiveSmallIntegerField(
+        "months to keep biometrics after the last contact",
+        default=36,
+        validators=[MinValueValidator(1), MaxValueValidator(120)],
+    )
+    # What `carpus calibrate` fitted, by model version.
+    calibrations = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return "the site"
+
+    @classmethod
+    def current(cls) -> "SiteRecord":
+        try:
+            return cls.objects.get()
+        except cls.DoesNotExist:
+            raise OperationalError("The database holds no site.") from None
+
+    def worded(self, sentence: str) -> str:
+        """The engine's advice speaks of wrists."""
+        return sentence.replace("wrist", self.part)
+
+
+class Receipt(models.Model):
+    """Says that a request with an Idempotency-Key has had its effect, and on what."""
+
+    key_digest = models.CharField(max_length=64, primary_key=True)
+    request_digest = models.CharField(max_length=64)
+    subject = models.CharField(max_length=60)
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"receipt for {self.subject}"
+
+
+class Job(models.Model):
+    """A row that a task works on."""
+
+    class Progress(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+
+    UNFINISHED = (Progress.QUEUED, Progress.RUNNING)
+    is_long: ClassVar[bool] = False
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    progress = models.CharField(
+        max_length=7, choices=Progress, default=Progress.QUEUED, db_index=True
+    )
+    # When it was last sent to a worker, or a worker last showed that it is still at it.
+    touched_at = models.DateTimeField(default=timezone.now)
+    tries = models.PositiveSmallIntegerField(default=0)
+    # Why the job did not end well: a code for programs, and a sentence for people.
+    reason = models.CharField(max_length=30, blank=True)
+    advice = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def is_done(self) -> bool:
+        return self.progress == self.Progress.DONE
+
+
+class Sealing(models.Model):
+    """A model whose binary columns are encrypted, and bound to their row."""
+
+    class Meta:
+        abstract = True
+
+    def seal(self, column: str, plain: bytes) -> None:
+        setattr(self, column, vault.seal(plain, self.place(column)))
+
+    def unseal(self, column: str) -> bytes:
+        return vault.unseal(getattr(self, column), self.place(column))
+
+    @property
+    def owner(self) -> str:
+        """Bound in too, so that a row cannot be handed to someone else."""
+        return ""
+
+    def place(self, column: str) -> str:
+        return f"{self._meta.model_name} {self.pk} {column} {self.owner}".strip()

@@ -1,0 +1,28 @@
+"""Failures of the database or of Redis, which pass, as one clear refusal."""
+
+from http import HTTPStatus
+
+from django.conf import settings
+from django.db import DatabaseError, InterfaceError, OperationalError
+
+from webapp.core.errors import Refusal
+
+
+def as_refusal(error: BaseException | None) -> Refusal | None:
+    """None for any other error."""
+    if isinstance(error, Refusal):
+        return error
+    # SQLite reports a damaged file as a plain DatabaseError.
+    if isinstance(error, OperationalError | InterfaceError) or type(error) is DatabaseError:
+        return _outage("The database is full, lost or out of reach.")
+    if settings.REDIS_URL:
+        from redis import RedisError
+
+        if isinstance(error, RedisError):
+            return _outage("Redis is out of reach.")
+    return None
+
+
+def _outage(cause: str) -> Refusal:
+    message = f"{cause} Try again, and tell an admin if this lasts."
+    return Refusal("unavailable", message, HTTPStatus.SERVICE_UNAVAILABLE, retry_after=5)

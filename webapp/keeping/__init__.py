@@ -1,0 +1,1 @@
+"""Keeping a site's data: founding, backup, restore, moving, and rotating its key."""

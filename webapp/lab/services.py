@@ -1,0 +1,131 @@
+import json
+from collections.abc import Sequence
+from http import HTTPStatus
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Model
+from django.http import Http404, HttpResponse
+
+from ml.errors import EngineError
+from ml.evaluation.datasets import read_archive
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.audit.trail import Who
+from webapp.core import jobs
+from webapp.core.database import writing
+from webapp.core.errors import Refusal, gone
+from webapp.lab.models import Evaluation, LabImage, LabJob, Matcher, Trial
+from webapp.matching.frames import Source, sample_image
+from webapp.matching.models import Sample
+
+_MOST_IMAGES = 60
+# The report is a whole page of its own, with its styles and pictures inside it.
+_REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"
+
+
+def add_image(*, source: Source, label: str, actor: Who) -> LabImage:
+    return _keep(LabImage(label=label[:200]), sample_image(source), actor)
+
+
+@writing()
+def add_enrolled(*, external_id: str, actor: Who) -> list[LabImage]:
+    samples = Sample.objects.filter(person__external_id=external_id, enrolment__is_active=True)
+    if not samples:
+        raise Refusal("not_enrolled", "Nobody with this ID is enrolled.", HTTPStatus.NOT_FOUND)
+    return [
+        _keep(
+            LabImage(label=sample.enrolment.side, person=sample.person),
+            sample.unseal("image"),
+            actor,
+        )
+        for sample in samples
+        if sample.enrolment
+    ]
+
+
+@writing()
+def _keep(image: LabImage, png: bytes, actor: Who) -> LabImage:
+    if LabImage.objects.count() >= _MOST_IMAGES:
+        raise Refusal("too_many", f"The lab holds {_MOST_IMAGES} images. Remove some first.")
+    image.seal("image", png)
+    image.save(force_insert=True)
+    trail.record(actor, Action.LAB_ADDED, image, person=image.person_id)
+    return image
+
+
+def add_matcher(*, name: str, file: UploadedFile, actor: Who) -> Matcher:
+    from ml.methods.pair_network import check_apart
+
+    try:
+        check_apart(content := file.read())
+    except EngineError as error:
+        raise Refusal("unusable_matcher", str(error)) from error
+    with writing():
+        if Matcher.objects.filter(pk=name).exists():
+            raise Refusal("duplicate_name", "Another matcher has this name.", HTTPStatus.CONFLICT)
+        matcher = Matcher.objects.create(name=name, content=content)
+        trail.record(actor, Action.LAB_ADDED, matcher)
+    return matcher
+
+
+@writing()
+def remove(*, row: Model, actor: Who) -> None:
+    """Removing a job also stops it."""
+    trail.record(actor, Action.LAB_REMOVED, row)
+    row.delete()
+
+
+@writing()
+def start_trial(*, probe: LabImage, reference: LabImage, method: str, actor: Who) -> Trial:
+    if LabImage.objects.filter(pk__in=[probe.pk, reference.pk]).count() < len({probe, reference}):
+        raise gone()
+    trial = Trial(probe=probe, reference=reference, method=method)
+    _start(trial, [method], actor, at_once=2)
+    return trial
+
+
+def start_evaluation(
+    *, methods: Sequence[str], file: UploadedFile | None, actor: Who
+) -> Evaluation:
+    title = str(file.name)[:200] if file else "20 synthetic wrists"
+    evaluation = Evaluation(title=title, methods=list(dict.fromkeys(methods)))
+    if file:
+        try:
+            read_archive(archive := file.read())
+        except EngineError as error:
+            raise Refusal("unreadable_file", str(error)) from error
+        evaluation.seal("archive", archive)
+    _start(evaluation, evaluation.methods, actor, at_once=1)
+    return evaluation
+
+
+@writing()
+def _start(job: LabJob, methods: list[str], actor: Who, at_once: int) -> None:
+    if jobs.unfinished(type(job)).count() >= at_once:
+        message = "The lab is busy. Wait for what is running, or stop it."
+        raise Refusal("lab_busy", message, HTTPStatus.TOO_MANY_REQUESTS, retry_after=5)
+    job.save(force_insert=True)
+    jobs.queue(job)
+    trail.record(actor, Action.LAB_RAN, job, methods=methods)
+
+
+def show_image(*, image: LabImage, actor: Who) -> HttpResponse:
+    trail.record(actor, Action.IMAGE_VIEWED, image.person or image)
+    return HttpResponse(image.unseal("image"), content_type="image/png")
+
+
+def read_result(*, trial: Trial, actor: Who) -> dict[str, Any] | None:
+    if not trial.result:
+        return None
+    shown = {image.person or image for image in (trial.probe, trial.reference)}
+    trail.record_each(actor, Action.IMAGE_VIEWED, [(each, {"trial": trial.pk}) for each in shown])
+    return dict(json.loads(trial.unseal("result")))
+
+
+def show_report(*, evaluation: Evaluation, actor: Who) -> HttpResponse:
+    if not evaluation.result:
+        raise Http404
+    trail.record(actor, Action.IMAGE_VIEWED, evaluation)
+    headers = {"Content-Security-Policy": _REPORT_POLICY}
+    return HttpResponse(evaluation.unseal("result"), headers=headers)

@@ -1,0 +1,1 @@
+"""The dashboard, the site's settings and its metrics. They read the other apps' tables."""

@@ -1,0 +1,103 @@
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from webapp.accounts.api import LinkSerializer
+from webapp.accounts.roles import Right
+from webapp.core.addresses import site_address
+from webapp.core.api import Calls, Plain
+from webapp.people.serializers import group_ids
+from webapp.stations import doors, pairing, services
+from webapp.stations.models import Station, StationEvent
+
+
+class StationSerializer(Plain):
+    id = serializers.UUIDField(read_only=True)
+    name = serializers.CharField(max_length=100)
+    is_unattended = serializers.BooleanField(required=False)
+    allowed_groups = group_ids(required=False)
+    is_online = serializers.BooleanField(read_only=True)
+    seen_at = serializers.DateTimeField(read_only=True, allow_null=True)
+    fault = serializers.CharField(source="reported.fault", read_only=True, allow_null=True)
+
+
+class NewStationSerializer(Plain):
+    name = serializers.CharField(max_length=100)
+
+
+class PairingSerializer(Plain):
+    code = serializers.CharField()
+    command = serializers.CharField(help_text="To run on the station.")
+
+
+class UnlockSerializer(Plain):
+    reason = serializers.CharField(max_length=500)
+
+
+class DoorEventSerializer(serializers.ModelSerializer[StationEvent]):
+    class Meta:
+        model = StationEvent
+        fields = ("id", "station", "kind", "reason", "actor_name", "is_confirmed", "created_at")
+
+
+@extend_schema_view(
+    list=extend_schema(summary="List the stations"),
+    retrieve=extend_schema(summary="Get a station"),
+)
+class StationCalls(mixins.ListModelMixin, mixins.RetrieveModelMixin, Calls):
+    queryset = Station.objects.prefetch_related("allowed_groups")
+    serializer_class = StationSerializer
+    rights = {
+        **dict.fromkeys(["list", "retrieve"], Right.SEE_PEOPLE),
+        **dict.fromkeys(["create", "partial_update", "pair", "revoke", "kiosk"], Right.ADMINISTER),
+        "unlock": Right.OPERATE,
+    }
+
+    @extend_schema(
+        summary="Add a station", request=NewStationSerializer, responses={201: StationSerializer}
+    )
+    def create(self, request: Request) -> Response:
+        return self.answer(services.add_station(actor=self.key, **self.valid(NewStationSerializer)))
+
+    @extend_schema(summary="Change a station")
+    def partial_update(self, request: Request, pk: UUID) -> Response:
+        station = self.get_object()
+        wanted = station.settings | self.valid(StationSerializer, partial=True)
+        services.change_station(station=station, actor=self.key, **wanted)
+        return self.answer(station)
+
+    @extend_schema(summary="Issue a pairing code", request=None, responses=PairingSerializer)
+    @action(detail=True, methods=["post"])
+    def pair(self, request: Request, pk: UUID) -> Response:
+        code = pairing.issue_code(station=self.get_object(), actor=self.key)
+        return Response({"code": code, "command": pairing.pairing_command(request, code)})
+
+    @extend_schema(summary="Revoke a station's credential", request=None)
+    @action(detail=True, methods=["post"])
+    def revoke(self, request: Request, pk: UUID) -> Response:
+        pairing.revoke(station=self.get_object(), actor=self.key)
+        return self.answer(self.get_object())
+
+    @extend_schema(summary="Issue a kiosk link", request=None, responses=LinkSerializer)
+    @action(detail=True, methods=["post"])
+    def kiosk(self, request: Request, pk: UUID) -> Response:
+        path = pairing.issue_kiosk_path(station=self.get_object(), actor=self.key)
+        return Response({"link": site_address(request) + path})
+
+    @extend_schema(summary="Unlock the door by hand", request=UnlockSerializer)
+    @action(detail=True, methods=["post"])
+    def unlock(self, request: Request, pk: UUID) -> Response:
+        station = self.get_object()
+        doors.unlock_by_hand(station=station, actor=self.key, **self.valid(UnlockSerializer))
+        return self.answer(station)
+
+
+@extend_schema_view(list=extend_schema(summary="Read the door log"))
+class DoorEventCalls(mixins.ListModelMixin, Calls):
+    queryset = StationEvent.objects.all()
+    serializer_class = DoorEventSerializer
+    rights = Right.REVIEW

@@ -1,0 +1,42 @@
+from collections.abc import Collection
+from http import HTTPStatus
+
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core.database import writing
+from webapp.core.errors import Refusal
+from webapp.people.models import Group
+from webapp.stations import messaging
+from webapp.stations.models import Station
+
+
+@writing()
+def add_station(*, name: str, actor: trail.Who) -> Station:
+    _require_free(name, Station())
+    station = Station.objects.create(name=name)
+    trail.record(actor, Action.STATION_ADDED, station)
+    return station
+
+
+@writing()
+def change_station(
+    *,
+    station: Station,
+    name: str,
+    is_unattended: bool,
+    allowed_groups: Collection[Group],
+    actor: trail.Who,
+) -> None:
+    _require_free(name, station)
+    station.name, station.is_unattended = name, is_unattended
+    # Saving the whole row could undo a revocation made meanwhile.
+    station.save(update_fields=["name", "is_unattended"])
+    station.allowed_groups.set(allowed_groups)
+    groups = sorted(group.pk for group in allowed_groups)
+    trail.record(actor, Action.STATION_CHANGED, station, is_unattended=is_unattended, groups=groups)
+    messaging.on_commit(lambda: messaging.send_settings(station))
+
+
+def _require_free(name: str, station: Station) -> None:
+    if Station.objects.filter(name=name).exclude(pk=station.pk).exists():
+        raise Refusal("duplicate_name", "Another station has this name.", HTTPStatus.CONFLICT)

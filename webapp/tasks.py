@@ -1,0 +1,52 @@
+"""Every Celery task. Each is safe to run twice."""
+
+from django.contrib.sessions.models import Session
+from django.utils import timezone
+
+from webapp.celery import LIVE, LONG, send, task
+from webapp.core import health, jobs, receipts
+from webapp.lab import work as lab
+from webapp.lab.models import Evaluation, Trial
+from webapp.matching import decisions, enrolments, rebuilding, retention, samples
+from webapp.matching.models import Attempt, Enrolment, Sample
+from webapp.matching.search import index
+from webapp.webhooks import delivery
+
+_JOBS = [
+    jobs.register(Attempt, decisions.decide, decisions.ask_to_retry),
+    jobs.register(Sample, samples.examine, samples.reject),
+    jobs.register(Enrolment, enrolments.activate, enrolments.reject),
+    jobs.register(Trial, lab.run_trial, lab.give_up),
+    jobs.register(Evaluation, lab.run_evaluation, lab.give_up),
+]
+
+
+def sweep() -> None:
+    for model in _JOBS:
+        jobs.resume_stalled(model)
+    index.catch_up()
+    health.note_worker()
+
+
+def tidy() -> None:
+    lab.delete_expired()
+    receipts.delete_expired()
+    delivery.delete_expired()
+    Session.objects.filter(expire_date__lt=timezone.now()).delete()
+    retention.apply_retention()
+
+
+task("carpus.sweep", sweep)
+task("carpus.tidy", tidy)
+task("carpus.rebuild", rebuilding.rebuild_all)
+task("carpus.retry_webhooks", delivery.queue_due)
+task(delivery.TASK, delivery.deliver_due)
+
+
+def start_work(is_only_worker: bool) -> None:
+    """The only worker need not wait to see whether another is still busy with a job."""
+    for model in _JOBS if is_only_worker else ():
+        jobs.resume_stalled(model, at_once=True)
+    send(LIVE, "carpus.sweep")
+    send(LONG, "carpus.rebuild")
+    send(LONG, "carpus.tidy")
