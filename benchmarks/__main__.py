@@ -7,7 +7,10 @@ from pathlib import Path
 from benchmarks import (
     ablation,
     accuracy,
+    console,
+    faults,
     impostors,
+    load,
     methods,
     one_to_many,
     one_to_one,
@@ -22,19 +25,23 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help="by default, all")
     parser.add_argument("--peer-python", type=Path, help="a Python that has bob.bio.vein")
     parser.add_argument("--split", default="test", help="use train while changing the engine")
+    parser.add_argument("--seconds", type=int, default=600, help="of steady load")
     options = parser.parse_args()
-    if not os.environ.get("CARPUS_TEST_DATA"):
-        sys.exit("Set CARPUS_TEST_DATA to the folder of real images.")
-    data, engine = Path(os.environ["CARPUS_TEST_DATA"]), Engine.load(threads=1)
+    engine, split = Engine.load(threads=1), options.split
     parts = {
-        "accuracy": lambda: accuracy.run(engine, data, options.split),
-        "ablation": lambda: ablation.run(engine, data, options.split),
-        "impostors": lambda: impostors.run(engine, data, options.split),
-        "methods": lambda: methods.run(data, options.split),
-        "one-to-one": lambda: one_to_one.run(engine, data, options.split, options.peer_python),
-        "one-to-many": lambda: one_to_many.run(engine, data, options.split),
-        "site": lambda: site.run(),
-        "stations": lambda: stations.run(),
+        "accuracy": lambda: accuracy.run(engine, _real_images(), split),
+        "ablation": lambda: ablation.run(engine, _real_images(), split),
+        "impostors": lambda: impostors.run(engine, _real_images(), split),
+        "methods": lambda: methods.run(_real_images(), split),
+        "method-times": lambda: methods.run_times(_real_images(), split),
+        "one-to-one": lambda: one_to_one.run(engine, _real_images(), split, options.peer_python),
+        "one-to-many": lambda: one_to_many.run(engine, _real_images(), split),
+        "site": site.run,
+        "stations": stations.run,
+        "console": console.run,
+        "load": lambda: load.run_embedded(options.seconds),
+        "load-scaled-out": lambda: load.run_scaled_out(options.seconds),
+        "faults": faults.run,
     }
     if set(options.parts) - parts.keys():
         parser.error(f"the parts are {', '.join(parts)}")
@@ -42,6 +49,12 @@ def main() -> None:
     for name in options.parts or parts:
         print(f"\n## {name}\n", flush=True)
         parts[name]()
+
+
+def _real_images() -> Path:
+    if not os.environ.get("CARPUS_TEST_DATA"):
+        sys.exit("Set CARPUS_TEST_DATA to the folder of real images.")
+    return Path(os.environ["CARPUS_TEST_DATA"])
 
 
 if __name__ == "__main__":

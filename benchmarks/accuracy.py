@@ -16,6 +16,7 @@ def run(engine: Engine, data: Path, split: str) -> None:
         "False matches",
         "True probes rejected",
         "Refused",
+        "Balanced pairs: accuracy, F1",
         "Time",
     )
     for name in SETS:
@@ -30,5 +31,6 @@ def run(engine: Engine, data: Path, split: str) -> None:
             (evaluation.matches & ~evaluation.mated).sum(),
             f"{rates['FNMR at the threshold']:.1%}",
             f"{rates['FTA']:.1%}",
+            ", ".join(f"{rates[f'{each} on balanced pairs']:.1%}" for each in ("Accuracy", "F1")),
             f"{took[0] / 1000:.0f} s",
         )

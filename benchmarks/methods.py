@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.measure import SETS, table
+from benchmarks.measure import SETS, stopwatch, table
+from ml.arrays import resize
 from ml.evaluation import evaluate
 from ml.evaluation.datasets import LabelledImage, read_data_set
 from ml.evaluation.protocol import Extraction, plan_for
@@ -16,7 +17,7 @@ from ml.methods.unet_matchers import Segmenter
 from ml.methods.wlpp_lbpv import DISTANCES, WEIGHTS, WlppLbpv
 
 _FITTING_SETS = {
-    **dict.fromkeys(["carpus", "unet-siamese", "unet-cnn", "wlpp-lbpv"], SETS),
+    **dict.fromkeys(["unet-siamese", "unet-cnn", "wlpp-lbpv"], SETS),
     **dict.fromkeys(["mcmt", "mcmt:aligned", "carpus:thermal"], ("thermal",)),
 }
 _PARTS_LEFT_OUT: dict[str, tuple[dict[str, Any], tuple[float, ...]]] = {
@@ -32,7 +33,7 @@ def run(data: Path, split: str) -> None:
     crops = read_data_set(data / "crops" / split)
     _dice(crops)
     _leave_one_part_out(read_data_set(data / "crops/train"), crops)
-    row = table("Method", "Set", "EER", "FNMR", "Accuracy", "F1", "Image", "Pair", "Template")
+    row = table("Method", "Set", "EER", "FNMR", "Accuracy", "F1")
     for name, sets in _FITTING_SETS.items():
         for each in sets:
             found = evaluate(load_method(name), read_data_set(data / each / split))
@@ -42,10 +43,24 @@ def run(data: Path, split: str) -> None:
                 f"`{each}`",
                 f"{eer:.2%}",
                 *(f"{rate:.1%}" for rate in (fnmr, accuracy, f1)),
-                f"{found.extraction_milliseconds:.1f} ms",
-                f"{1000 * found.comparisons.seconds_a_pair:.2f} ms",
-                f"{found.template_bytes:,} B",
             )
+
+
+def run_times(data: Path, split: str) -> None:
+    row = table("Method", "Image", "At 3280x2464", "Pair", "Template")
+    for name, sets in {"carpus": SETS, **_FITTING_SETS}.items():
+        images = read_data_set(data / sets[0] / split)[:42]
+        found, large = evaluate(method := load_method(name), images), list[float]()
+        for image in images[:7]:
+            frame = resize(image.read(), 3280, 2464)
+            with stopwatch(large):
+                method.extract(frame)
+        row(
+            f"`{name}`",
+            *(f"{time:.1f} ms" for time in (found.extraction_milliseconds, np.median(large))),
+            f"{1000 * found.comparisons.seconds_a_pair:.2f} ms",
+            f"{found.template_bytes:,} bytes",
+        )
 
 
 def _dice(images: list[LabelledImage]) -> None:

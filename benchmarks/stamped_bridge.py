@@ -33,6 +33,11 @@ class StampedCamera(SimulatedCamera):
         frame[:_SQUARE, : _BITS * _SQUARE] = 30 * np.repeat(bits, _SQUARE)
         return frame
 
+    def move_on(self) -> None:
+        """Called when a capture has its frame, and before that is encoded."""
+        print(f"Captured at {time.time()}", flush=True)
+        super().move_on()
+
 
 if __name__ == "__main__":
     Station.replayed_frames_a_second = int(sys.argv.pop(1))

@@ -1,5 +1,6 @@
 """Previews and captures, with the simulator at 640x480 and every process on this machine."""
 
+import re
 import shutil
 import sys
 import time
@@ -11,16 +12,17 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from benchmarks.measure import stopwatch, table
-from benchmarks.running_site import RunningSite, megabytes, process, running_site
+from benchmarks.running_site import RunningSite, megabytes, running_site
+from benchmarks.services import Service, eventually
 from benchmarks.stamped_bridge import age_of
 from ml.images import decode_image, encode_png
 from ml.synthetic import synthetic_frame
 
 _SECONDS = 20
 _CLICK_TO_VERDICT = """() => new Promise(resolve => {
-    const start = performance.now();
+    const start = Date.now();
     document.addEventListener("htmx:afterSwap", () => requestAnimationFrame(
-        () => resolve([performance.now() - start, document.querySelector(".verdict h2").innerText])
+        () => resolve([start, Date.now(), document.querySelector(".verdict h2").innerText])
     ), {once: true});
     document.querySelector("[data-capture]").click();
 })"""
@@ -33,23 +35,20 @@ def run() -> None:
         pngs = [encode_png(synthetic_frame(12, capture)) for capture in range(7)]
         for number, png in enumerate(pngs[3:]):
             (site.folder / f"wrists/Ada/{number}.png").write_bytes(png)
-        details = {"external_id": "1", "name": "Ada", "consent": True}
-        person = site.api.post("people/", json=details).json()["id"]
-        samples = [("images", png) for png in pngs[:3]]
-        site.api.post(f"people/{person}/enrolments/", data={"side": "left"}, files=samples)
+        person = site.api.enrolled("Ada", *pngs[:3])
 
-        with _bridge(site, "Alone", frames_a_second=30) as (station, pid):
+        with _bridge(site, "Alone", frames_a_second=30) as (station, bridge):
             row("One station", _summary([_watch(site, station)]))
-            before = megabytes(site.pid)
+            before = megabytes(site.servers[0])
             _stall(site, station)
             row(
                 "Server memory, with a viewer that stops reading for 30 s",
-                f"{before:.0f} MB before, {megabytes(site.pid):.0f} MB after",
+                f"{before:.0f} MB before, {megabytes(site.servers[0]):.0f} MB after",
             )
-            row(
-                "From the click to the decision on screen, in Chromium", _p95(_decide(site, person))
-            )
-            row("The bridge's memory", f"{megabytes(pid):.0f} MB")
+            from_click, from_frame = _decide(site, person, bridge)
+            row("From the captured frame to the decision on screen, in Chromium", _p95(from_frame))
+            row("The same from the click, with the capture's six frames", _p95(from_click))
+            row("The bridge's memory", f"{megabytes(bridge):.0f} MB")
 
         with ExitStack() as bridges, ThreadPoolExecutor(8) as pool:
             stations = [bridges.enter_context(_bridge(site, f"S{n}", 15))[0] for n in range(8)]
@@ -58,9 +57,7 @@ def run() -> None:
             while not viewers[0].done():
                 time.sleep(0.2)
                 with stopwatch(verifies):
-                    site.api.post(
-                        "verify/", data={"person": person}, files={"image": pngs[3]}
-                    ).raise_for_status()
+                    site.api.verify(person, pngs[3]).raise_for_status()
             row(
                 "Eight stations, set to 15 frames a second", _summary([v.result() for v in viewers])
             )
@@ -68,16 +65,15 @@ def run() -> None:
 
 
 @contextmanager
-def _bridge(site: RunningSite, name: str, frames_a_second: int) -> Iterator[tuple[str, int]]:
+def _bridge(site: RunningSite, name: str, frames_a_second: int) -> Iterator[tuple[str, Service]]:
     station, config = site.admin.add_station(name)
-    config.save(site.folder / name)
-    command = [sys.executable, "-m", "benchmarks.stamped_bridge", str(frames_a_second), "run"]
-    with process(
-        [*command, "--config", site.folder / name, "--camera", f"simulator:{site.folder}/wrists"]
-    ) as bridge:
-        while "Online" not in site.admin.get(f"/stations/{station}/").text:
-            time.sleep(0.1)
-        yield station, bridge.pid
+    config.save(file := site.folder / f"{name}.json")
+    command = [sys.executable, "-m", "benchmarks.stamped_bridge", frames_a_second, "run"]
+    camera = f"simulator:{site.folder}/wrists"
+    bridge = site.start(name, [*command, "--config", file, "--camera", camera])
+    eventually(lambda: site.api.get(f"stations/{station}/").json()["is_online"])
+    yield station, bridge
+    bridge.kill()
 
 
 def _watch(site: RunningSite, station: str) -> list[float]:
@@ -105,20 +101,23 @@ def _stall(site: RunningSite, station: str) -> None:
                 time.sleep(1 / 30)
 
 
-def _decide(site: RunningSite, person: str) -> list[float]:
+def _decide(site: RunningSite, person: str, bridge: Service) -> tuple[list[float], list[float]]:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         for name, value in site.admin.cookies.items():
             page.context.add_cookies([{"name": name, "value": value, "url": site.admin.address}])
         page.goto(f"{site.admin.address}/verify/{person}/")
-        times = []
+        times: list[tuple[float, float]] = []
         for _ in range(60):
             page.wait_for_timeout(500)
             page.wait_for_selector("[data-capture]:enabled")
-            milliseconds, verdict = page.evaluate(_CLICK_TO_VERDICT)
+            clicked, shown, verdict = page.evaluate(_CLICK_TO_VERDICT)
             assert verdict == "Match"
-            times.append(milliseconds)
-    return times
+            times.append((clicked, shown))
+    captured = map(float, re.findall(r"Captured at (\S+)", bridge.log.read_text()))
+    return [end - start for start, end in times], [
+        end - 1000 * start for start, (_, end) in zip(captured, times, strict=True)
+    ]
 
 
 def _p95(milliseconds: list[float]) -> str:

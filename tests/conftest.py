@@ -6,6 +6,8 @@ from hypothesis import settings
 
 from ml import Engine
 
+pytest_plugins = ["tests.support.pages"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

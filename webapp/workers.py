@@ -42,7 +42,7 @@ def running_workers(queues: Collection[str] = tuple(QUEUES)) -> Iterator[None]:
         yield
     finally:
         # As Celery's own signal handler does. Each worker finishes the tasks that it has begun.
-        state.should_stop = 0
+        state.should_stop = 0  # type: ignore[assignment]
         jobs.stopping.set()
         for thread in threads:
             thread.join(5)

@@ -1,5 +1,7 @@
 """Refuse a frame on which no decision can rest, and say what is wrong with it."""
 
+import math
+
 import numpy as np
 
 from ml.arrays import Array, centre_of, erode, masked_blur
@@ -70,7 +72,9 @@ def vein_area_and_depth(limb: Limb, segmentation: Segmentation) -> tuple[float, 
 def richness(limb: Limb, segmentation: Segmentation) -> int:
     """From 0 to 100, for an operator: how much vein there is to go on. It decides nothing."""
     area, depth = vein_area_and_depth(limb, segmentation)
-    return round(100 * np.sqrt(min(1, area / _AMPLE_VEIN_AREA) * min(1, depth / _AMPLE_VEIN_DEPTH)))
+    return round(
+        100 * math.sqrt(min(1, area / _AMPLE_VEIN_AREA) * min(1, depth / _AMPLE_VEIN_DEPTH))
+    )
 
 
 def _refuse_if(condition: bool | np.bool_, flaw: Flaw) -> None:

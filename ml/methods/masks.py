@@ -36,7 +36,7 @@ def generated_label(frame: Array, size: int) -> Array:
     denoised = cv2.fastNlMeansDenoising(enhanced(frame, _LABEL_SIZE), h=18)
     opened = cv2.morphologyEx(denoised, cv2.MORPH_OPEN, _CROSS).astype(np.float32)
     level = cv2.equalizeHist(cv2.convertScaleAbs((opened - blur(opened, 10)) / 2 + 128))
-    label = (level < 255 * _DARKEST_SHARE).astype(np.uint8)
+    label: Array = (level < 255 * _DARKEST_SHARE).astype(np.uint8)
     while not np.array_equal(label, cleaned := cv2.dilate(cv2.erode(label, _CROSS), _CROSS)):
         label = cleaned
     return resize(label.astype(np.float32), size, size) > 0.5

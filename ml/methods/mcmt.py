@@ -104,8 +104,8 @@ def _agreeing_when_aligned(agrees: Array) -> int:
 
 
 def _tree_picture(skeleton: Array) -> Array:
-    picture = np.kron(skeleton, np.full((_PICTURE_ZOOM, _PICTURE_ZOOM), 60, np.uint8))
-    picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
+    grey: Array = np.kron(skeleton, np.full((_PICTURE_ZOOM, _PICTURE_ZOOM), 60, np.uint8))
+    picture = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
     for edge in spanning_edges(_minutiae(skeleton)):
         parent, child = ((point[::-1] * _PICTURE_ZOOM + 2).tolist() for point in edge)
         cv2.line(picture, parent, child, (40, 160, 255), 1, cv2.LINE_AA)

@@ -11,6 +11,7 @@ from ml.engine.runtime import Network
 from ml.engine.score import Calibration
 from ml.errors import DataSetError
 from ml.evaluation.datasets import by_identity
+from ml.evaluation.refit import ENOUGH_TO_LOOSEN
 from ml.training.calibration import calibrate
 from ml.training.description import description_lesson
 from ml.training.hands import real_hand
@@ -48,7 +49,11 @@ def train(recipe: Recipe) -> Model:
     head = learn("head", lesson, recipe.steps // 4 + 1)
     # Calibration reads merits alone, so this placeholder decides nothing.
     model = Model.of([unet.content, encoder.content, head.content], Calibration(0, 1, 0))
-    model = replace(model, calibration=calibrate(Engine(model), recipe.held_out_sets))
+    fitted = calibrate(Engine(model), recipe.held_out_sets)
+    # The same rule as for a site's own calibration: a few people are no ground to loosen on.
+    if recipe.start and fitted.comparisons < ENOUGH_TO_LOOSEN:
+        fitted = fitted.no_looser_than(Model.load(recipe.start).calibration, Engine.threshold)
+    model = replace(model, calibration=fitted)
     model.save(recipe.out)
     return model
 

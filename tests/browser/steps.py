@@ -5,8 +5,26 @@ from playwright.sync_api import expect
 from tests.support.processes import eventually
 
 
-def go_to(page, tab):
+def sign_in_like(page, browser):
+    cookies = [{"name": n, "value": v, "url": browser.address} for n, v in browser.cookies.items()]
+    page.context.add_cookies(cookies)
+    page.goto(browser.address)
+
+
+def go_to(page, tab, section=None):
     page.get_by_role("navigation", name="Main").get_by_role("link", name=tab).click()
+    if section:
+        page.get_by_role("navigation", name=tab).get_by_role("link", name=section).click()
+
+
+def press(page, button):
+    page.get_by_role("button", name=button, exact=True).click()
+
+
+def files(*frames):
+    return [
+        {"name": f"{n}.png", "mimeType": "image/png", "buffer": f} for n, f in enumerate(frames)
+    ]
 
 
 def add_person(page, name, external_id):
@@ -18,18 +36,18 @@ def add_person(page, name, external_id):
 
 
 def capture(page):
-    with page.expect_response(lambda response: "/at/" in response.url):
+    with page.expect_response(lambda response: response.request.method == "POST"):
         page.get_by_role("button", name="Capture").click()
 
 
 def enrol(page, snap=lambda name: None):
     page.get_by_role("link", name="Enrol left wrist").click()
-    for taken in (1, 2):
+    for taken in (1, 2, 3):
         capture(page)
         expect(page.locator("#outcome img")).to_have_count(taken)
     snap("enrol")
-    capture(page)
-    expect(page.get_by_role("status")).to_have_text("The left wrist is enrolled.")
+    press(page, "Save the enrolment")
+    expect(page.get_by_text("The left wrist is enrolled.")).to_be_visible()
 
 
 def expect_decision(page, decision):

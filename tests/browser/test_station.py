@@ -33,11 +33,11 @@ def test_guided_enrolment_calibration_and_an_unattended_door(page, snap, tmp_pat
 
         steps.add_person(page, "Ada Example", "A-1")
         page.get_by_role("button", name="Record consent").click()
+        person_page = page.url
         page.get_by_role("link", name="Enrol left wrist").click()
         page.get_by_label("Capture by itself").check()
-        expect(page.get_by_text("The left wrist is enrolled.")).to_be_visible(timeout=60_000)
-        person_page = page.url
-        page.get_by_role("link", name="Verify this person").click()
+        expect(page.get_by_role("button", name="Save the enrolment")).to_be_focused(timeout=60_000)
+        page.keyboard.press("Enter")
         steps.expect_decision(page, "Match")
         page.get_by_label("Held up").select_option("Nobody")
         expect(page.locator("[data-advice]")).to_contain_text("No wrist is in view")
@@ -93,13 +93,13 @@ def test_guided_enrolment_calibration_and_an_unattended_door(page, snap, tmp_pat
         page.get_by_role("button", name="Unlock").click()
         expect(page.get_by_text("Demo station is unlocked.")).to_be_visible()
         snap("unlock")
-        steps.go_to(page, "Door log")
+        steps.go_to(page, "Logs", "Door log")
         expect(page.locator("td:nth-child(3)")).to_have_text(
             ["Unlocked by hand", "Capture refused", "Unlocked on a match"]
         )
         snap("door-log")
         assert demo.output.count("Relay") == 2
-        steps.go_to(page, "Match log")
+        steps.go_to(page, "Logs")
         page.locator("tr", has_text="Denied").get_by_role("link").click()
         expect(page.locator(".verdict")).to_contain_text("in no group that this station allows")
         snap("denied")
@@ -113,13 +113,11 @@ def test_a_pi_captures_by_itself_shows_a_loose_cable_and_recovers(page, snap, tm
         with Browser(link.split("/set-up")[0]) as admin:
             admin.set_up(link)
             admin.add_station("Pi")[1].save(tmp_path / "station.json")
-        cookies = [{"name": n, "value": v, "url": admin.address} for n, v in admin.cookies.items()]
-        page.context.add_cookies(cookies)
         assert run(*bridge, "check", "--config", "station.json", folder=tmp_path).returncode == 0
         with Process(
             *bridge, "run", "--config", "station.json", "--verbose", folder=tmp_path
         ) as pi:
-            page.goto(admin.address)
+            steps.sign_in_like(page, admin)
             steps.expect_decision(page, "No match")
             (tmp_path / "loose-cable").touch()
             expect(page.get_by_text("reseat both ends")).to_be_visible()
@@ -130,5 +128,5 @@ def test_a_pi_captures_by_itself_shows_a_loose_cable_and_recovers(page, snap, tm
             expect(page.locator("[data-advice]")).to_have_text("Good. Ready to capture.")
             assert pi.stop() == 0
             assert pi.led_states[-1] == "off"
-        steps.go_to(page, "Match log")
+        steps.go_to(page, "Logs")
         expect(page.locator("tbody tr")).to_have_count(1)

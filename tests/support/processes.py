@@ -1,34 +1,21 @@
 """Real Carpus processes on loopback."""
 
-import os
 import re
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
+
+from benchmarks.running_site import clean_environment
+from benchmarks.services import eventually
 
 BIN = Path(sys.executable).parent
 LINK = r"http://127\.0\.0\.1:\d+/(?:sign-in|set-up)/\S+"
 
 
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "The condition never came true."
-        time.sleep(0.03)
-    return result
-
-
 def site_environment(folder):
     """A user's environment, with a home in `folder`."""
-    kept = {
-        k: v
-        for k, v in os.environ.items()
-        if not k.startswith(("CARPUS_", "DJANGO_", "XDG_", "DATABASE_", "REDIS_"))
-    }
-    kept.pop("PYTHONPATH", None)
-    return kept | {"HOME": str(folder), "CARPUS_DATA_DIR": str(folder / "data")}
+    return clean_environment() | {"HOME": str(folder), "CARPUS_DATA_DIR": str(folder / "data")}
 
 
 def run(program, *arguments, folder, **variables):

@@ -46,7 +46,7 @@ class Api(Client):
         body = {"external_id": f"id-{name}", "name": name, "consent": consent}
         return self.post("/api/v1/people/", body, "application/json").json()["id"]
 
-    def call(self, method, path, **body):
+    def call(self, method, path, /, **body):
         return self.generic(method, f"/api/v1/{path}", json.dumps(body), "application/json")
 
     def read(self, path, **query):
@@ -101,7 +101,7 @@ def api(api_as):
 def signed_in_as(site):
     def sign_in(role):
         client = Client()
-        client.staff = Staff.objects.create_user(f"{role}{Staff.objects.count()}", role=role)
+        client.staff = Staff.objects.create(username=f"{role}{Staff.objects.count()}", role=role)
         client.force_login(client.staff)
         return client
 

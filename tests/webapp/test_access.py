@@ -2,57 +2,122 @@ import re
 import uuid
 
 import pytest
+from asgiref.sync import async_to_sync
+from asgiref.testing import ApplicationCommunicator
+from django.conf import settings
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from tests.support.frames import ADA, BEN, png
+from tests.webapp.conftest import data_folder_bytes
 from webapp.accounts import services
-from webapp.accounts.models import ApiKey, Staff
+from webapp.accounts.models import Staff
+from webapp.asgi import application
+from webapp.core.models import reference
 from webapp.matching.models import Attempt
+from webapp.stations import pairing
 from webapp.stations.models import Station
+from webapp.stations.routing import socket_patterns
 
 ADMIN, OPERATOR, AUDITOR = "admin", "operator", "auditor"
 STAFF, OPERATORS, REVIEWERS = {ADMIN, OPERATOR, AUDITOR}, {ADMIN, OPERATOR}, {ADMIN, AUDITOR}
-PUBLIC = {"healthz", "sign-in/", "sign-in/*/*/", "set-up/*/", "switched-off/", "kiosk/*/"}
+
+
+def _each(roles, routes):
+    return dict.fromkeys(routes.split(), roles)
+
+
+PUBLIC = {"healthz", "healthz/ready", "sign-in/", "sign-in/*/*/", "sign-in/code/", "set-up/*/"}
+PUBLIC |= {"switched-off/", "kiosk/*/"}
 PAGES = {
-    **dict.fromkeys(["", "sign-out/", "password/", "password/set/", "people/", "people/*/"], STAFF),
-    **dict.fromkeys(["log/*/*.png"], STAFF),
-    **dict.fromkeys(["log/", "log/*/"], REVIEWERS),
-    **dict.fromkeys(["identify/", "identify/at/*/", "log/*/outcome/", "samples/*.png"], OPERATORS),
-    **dict.fromkeys(["verify/", "verify/*/", "verify/*/at/*/", "enrol/*/*/"], OPERATORS),
-    **dict.fromkeys(["enrol/*/*/at/*/", "people/add/", "people/*/consent/"], OPERATORS),
-    **dict.fromkeys(["staff/", "staff/*/", "api-keys/", "api-keys/*/revoke/"], frozenset([ADMIN])),
-    **dict.fromkeys(["stations/", "stations/*/pair/", "stations/*/revoke/"], frozenset([ADMIN])),
-    **dict.fromkeys(["stations/*/", "stations/*/banks/", "stations/*/hold/"], frozenset([ADMIN])),
-    **dict.fromkeys(
-        ["stations/*/kiosk/", "people/groups/", "people/*/access/"], frozenset([ADMIN])
+    "": STAFF,
+    **_each(
+        STAFF,
+        """sign-out/ password/ password/set/ account/ account/confirm/ account/confirm/code/
+        account/second-factor/on/ account/second-factor/off/ api/docs/ people/ people/*/
+        logs/attempts/*/*.jpg""",
     ),
-    "people/*/erase/": {ADMIN},
-    "unlock/": OPERATORS,
-    "door-log/": REVIEWERS,
+    **_each(
+        OPERATORS,
+        """identify/ identify/try/ verify/ verify/*/ verify/*/try/ logs/attempts/*/outcome/
+        enrol/*/*/ enrol/*/*/samples/ enrol/*/*/save/ samples/*.png people/enrol-folder/ unlock/
+        people/add/ people/*/name/ people/*/consent/ people/*/reset-tries/""",
+    ),
+    **_each(
+        REVIEWERS,
+        """dashboard/ logs/attempts/ logs/attempts/export/ logs/attempts/*/ logs/doors/
+        logs/audit/ logs/audit/verify/""",
+    ),
+    **_each(
+        {ADMIN},
+        """people/import/ people/groups/ people/groups/*/remove/ people/*/access/ people/*/export/
+        people/*/erase/ enrol/*/*/remove/ duplicates/*/dismiss/ stations/ stations/*/
+        stations/*/pair/ stations/*/revoke/ stations/*/banks/ stations/*/hold/ stations/*/kiosk/
+        settings/site/ settings/consent/ settings/staff/ settings/staff/*/ settings/staff/*/reset/
+        settings/api-keys/ settings/api-keys/*/revoke/ settings/webhooks/ settings/webhooks/*/
+        lab/compare/ lab/compare/capture/ lab/images/ lab/images/*.png lab/trials/ lab/trials/*/
+        lab/evaluations/ lab/evaluations/*/ lab/evaluations/*/report/ lab/matchers/
+        lab/matchers/*/remove/""",
+    ),
 }
 CALLS = {
-    "api/schema/": {"get": STAFF},
-    "api/v1/people/": {"get": STAFF, "post": OPERATORS},
-    "api/v1/people/*/": {"get": STAFF, "delete": {ADMIN}},
-    "api/v1/people/*/consent/": {"post": OPERATORS},
-    "api/v1/people/*/enrolments/": {"post": OPERATORS},
-    "api/v1/people/*/enrolments/*/": {"get": STAFF},
-    "api/v1/verify/": {"post": OPERATORS},
-    "api/v1/identify/": {"post": OPERATORS},
-    "api/v1/attempts/": {"get": REVIEWERS},
-    "api/v1/attempts/*/": {"get": STAFF},
+    **_each(
+        STAFF,
+        """get:api/schema/ get:people/ get:people/*/ get:people/*/enrolments/ get:groups/
+        get:people/*/enrolments/*/ get:attempts/*/ get:attempts/*/pictures/*/ get:consent-texts/
+        get:stations/ get:stations/*/""",
+    ),
+    **_each(
+        OPERATORS,
+        """post:verify/ post:identify/ post:people/ patch:people/*/ post:people/*/consent/
+        post:people/*/reset-tries/ post:people/*/enrolments/ post:stations/*/unlock/""",
+    ),
+    **_each(
+        REVIEWERS,
+        """get:attempts/ get:attempts/export/ patch:attempts/*/ get:duplicates/ get:door-events/
+        get:audit/ get:audit/verify/ get:dashboard/ get:settings/ get:settings/thresholds/
+        get:metrics""",
+    ),
+    **_each(
+        {ADMIN},
+        """delete:people/*/ delete:people/*/consent/ get:people/*/export/ post:people/import/
+        delete:people/*/enrolments/*/ delete:duplicates/*/ post:groups/ delete:groups/*/
+        post:consent-texts/ post:stations/ patch:stations/*/ post:stations/*/pair/
+        post:stations/*/revoke/ post:stations/*/kiosk/ get:staff/ post:staff/ patch:staff/*/
+        post:staff/*/reset/ get:keys/ post:keys/ delete:keys/*/ get:webhooks/ post:webhooks/
+        delete:webhooks/*/ get:webhooks/*/deliveries/ post:webhooks/*/retry/ patch:settings/
+        get:lab/images/ post:lab/images/ post:lab/images/enrolled/ delete:lab/images/*/
+        get:lab/matchers/ post:lab/matchers/ delete:lab/matchers/*/ post:lab/trials/
+        get:lab/trials/*/ delete:lab/trials/*/ get:lab/evaluations/ post:lab/evaluations/
+        get:lab/evaluations/*/ delete:lab/evaluations/*/ get:lab/evaluations/*/report/""",
+    ),
+}
+SOCKETS = {
+    "ws/v1/pairing/": set(),
+    "ws/v1/station/": {"station"},
+    "ws/v1/preview/*/": OPERATORS,
+    "ws/v1/kiosk/*/": set(),
+    "": set(),
 }
 
 
-def _routes(patterns, prefix=""):
+def _routes(patterns, prefix="", an_id=None):
+    """Each page by its route, and each API operation by its method and route."""
     for pattern in patterns:
         route = prefix + str(pattern.pattern)
         if isinstance(pattern, URLResolver):
             yield from _routes(pattern.url_patterns, route)
+            continue
+        filled = re.sub(
+            "<[^>]+>", str(an_id or uuid.uuid4()), re.sub("<int:[^>]+>", "99999", route)
+        )
+        name = re.sub("<[^>]+>", "*", route).removeprefix("api/v1/")
+        if hasattr(pattern.callback, "cls"):
+            for method in getattr(pattern.callback, "actions", {"get"}):
+                if method != "head":
+                    yield f"{method}:{name}", "/" + filled
         else:
-            address = re.sub("<[^>]+>", str(uuid.uuid4()), re.sub("<int:[^>]+>", "999", route))
-            yield re.sub("<[^>]+>", "*", route), "/" + address
+            yield name, "/" + filled
 
 
 @pytest.fixture
@@ -60,35 +125,73 @@ def addresses():
     return dict(_routes(get_resolver().url_patterns))
 
 
+@pytest.fixture
+def outsiders(site):
+    """The headers of nobody, of a revoked admin's key, and of a station."""
+    key, revoked = services.create_api_key(name="old", role=ADMIN, actor="test")
+    services.revoke_api_key(key=key, actor="test")
+    code = pairing.issue_code(station=Station.objects.create(name="Door"), actor="test")
+    tokens = {"revoked": revoked, "station": pairing.redeem_code(code=code).credential}
+    return {"nobody": {}} | {who: {"Authorization": f"Bearer {t}"} for who, t in tokens.items()}
+
+
 def test_this_file_knows_every_route(addresses):
     assert addresses.keys() == PUBLIC | PAGES.keys() | CALLS.keys()
+    assert dict(_routes(socket_patterns)).keys() == SOCKETS.keys()
 
 
-def test_nobody_gets_past_the_sign_in_page(site, addresses):
-    revoked = services.create_api_key(name="old", role=ADMIN)
-    ApiKey.objects.all().delete()
-    for client in (Client(), Client(headers={"Authorization": f"Bearer {revoked}"})):
+def test_no_outsider_gets_past_the_sign_in_page(outsiders, addresses):
+    for headers in outsiders.values():
+        client = Client(headers=headers)
         for route in PAGES:
             for send in (client.get, client.post):
                 assert send(addresses[route])["Location"].startswith("/sign-in/"), route
-        for route, methods in CALLS.items():
-            for method in methods:
-                assert client.generic(method, addresses[route]).status_code == 401, route
+        for call in CALLS:
+            assert client.generic(call.split(":")[0], addresses[call]).status_code == 401, call
     assert Client().get("/healthz").json() == {"status": "ok"}
-    assert Client().get("/log/", headers={"HX-Request": "true"})["HX-Redirect"] == "/sign-in/"
+    assert Client().get("/people/", headers={"HX-Request": "true"})["HX-Redirect"] == "/sign-in/"
 
 
 @pytest.mark.parametrize("role", sorted(STAFF))
 def test_each_role_reaches_just_its_own_routes(signed_in_as, api_as, addresses, role):
-    for route, roles in PAGES.items():
-        status = signed_in_as(role).post(addresses[route]).status_code
-        assert (status != 403) == (role in roles), route
+    client = signed_in_as(role)
+    for route, roles in sorted(PAGES.items(), key=lambda page: page[0] == "sign-out/"):
+        statuses = {send(addresses[route]).status_code for send in (client.get, client.post)}
+        assert (403 not in statuses) if role in roles else statuses <= {403, 405}, route
+        assert statuses != {405}, route
     api = api_as(role)
-    for route, methods in CALLS.items():
-        for method, roles in methods.items():
-            status = api.generic(method, addresses[route]).status_code
-            assert (status != 403) == (role in roles), (method, route)
-        assert api.put(addresses[route]).status_code == 405
+    for call, roles in CALLS.items():
+        status = api.generic(call.split(":")[0], addresses[call]).status_code
+        assert (status != 403) == (role in roles), call
+        assert api.put(addresses[call]).status_code == 405
+
+
+@async_to_sync
+async def _is_accepted(path, headers):
+    lines = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
+    scope = {"type": "websocket", "path": path, "headers": [(b"host", b"localhost"), *lines]}
+    socket = ApplicationCommunicator(application, scope)
+    await socket.send_input({"type": "websocket.connect"})
+    answer = await socket.receive_output(30)
+    await socket.send_input({"type": "websocket.disconnect", "code": 1000})
+    await socket.wait(30)
+    return answer["type"] == "websocket.accept"
+
+
+def test_each_socket_opens_just_for_its_own(outsiders, signed_in_as, api_as):
+    callers = outsiders | {"key": {"Authorization": api_as(ADMIN).defaults["HTTP_AUTHORIZATION"]}}
+    for role in STAFF:
+        session = signed_in_as(role).cookies[settings.SESSION_COOKIE_NAME].value
+        callers[role] = {"Cookie": f"{settings.SESSION_COOKIE_NAME}={session}"}
+        assert session.encode() not in data_folder_bytes()
+    for route, path in _routes(socket_patterns, an_id=Station.objects.get().pk):
+        for origin, allowed in (
+            ("localhost", SOCKETS[route]),
+            ("evil.test", SOCKETS[route] - STAFF),
+        ):
+            origin = {"Origin": f"http://{origin}"}
+            opened = {who for who, own in callers.items() if _is_accepted(path, own | origin)}
+            assert opened == allowed, route
 
 
 def test_a_key_opens_no_page_and_a_session_no_call(api, signed_in_as):
@@ -96,50 +199,72 @@ def test_a_key_opens_no_page_and_a_session_no_call(api, signed_in_as):
     assert signed_in_as(ADMIN).get("/api/v1/people/").status_code == 401
 
 
-def test_an_operator_sees_the_reference_only_after_their_own_match(api, signed_in_as):
+def test_an_operators_key_renames_but_changes_no_access(api_as):
+    operator = api_as(OPERATOR)
+    path = f"people/{operator.add('Ada')}/"
+    assert operator.call("patch", path, name="Ada L").json()["name"] == "Ada L"
+    assert operator.call("patch", path, name="Eve", is_suspended=False).status_code == 403
+    assert operator.read(path)["name"] == "Ada L"
+
+
+@pytest.mark.parametrize("picture", ["overlay", "reference"])
+def test_an_operator_sees_the_reference_only_after_their_own_match(api, signed_in_as, picture):
     ada = api.enrolled("Ada", ADA)
     hit, miss = (api.verify(ada, png(wrist, 2)).json()["id"] for wrist in (ADA, BEN))
     operator, colleague, auditor = map(signed_in_as, (OPERATOR, OPERATOR, AUDITOR))
-    Attempt.objects.update(actor=operator.staff.reference)
+    Attempt.objects.update(actor=reference(operator.staff))
     statuses = [
-        [client.get(f"/log/{attempt}/overlay.png").status_code for attempt in (hit, miss)]
+        [client.get(f"/logs/attempts/{one}/{picture}.jpg").status_code for one in (hit, miss)]
         for client in (operator, colleague, auditor)
     ]
     assert statuses == [[200, 403], [404, 404], [200, 200]]
-    assert operator.get(f"/log/{miss}/frame.png")["Cache-Control"] == "no-store"
+    assert operator.get(f"/logs/attempts/{miss}/frame.jpg")["Cache-Control"] == "no-store"
 
 
-def test_a_sign_in_link_works_once(site):
-    link = services.sign_in_path(staff=Staff.objects.create_user("demo", role=ADMIN))
-    assert [Client().get(link).status_code for _ in range(2)] == [302, 403]
+def test_a_reset_ends_the_sessions_and_its_link_works_once(signed_in_as):
+    operator = signed_in_as(OPERATOR)
+    page = signed_in_as(ADMIN).post(f"/settings/staff/{operator.staff.pk}/reset/").text
+    assert operator.get("/people/").status_code == 302
+    [link] = re.findall(r"/sign-in/\d+/[\w-]+/", page)
+    assert Client().get(link)["Location"] == "/password/set/"
+    assert Client().get(link).status_code == 403
 
 
 def test_set_up_needs_the_link_and_an_empty_site(site):
     link = services.set_up_path()
-    form = {"username": "root", "password1": "seven green doors", "password2": "seven green doors"}
+    form = {
+        "username": "root",
+        "password": "seven green doors",
+        "confirmation": "seven green doors",
+    }
     assert Client().post("/set-up/guess/", form).status_code == 403
+    assert "differ" in Client().post(link, form | {"confirmation": "another"}).text
     assert Client().post(link, form).status_code == 302
     assert Client().post(link, form | {"username": "second"}).status_code == 403
     assert list(Staff.objects.values_list("username", "role")) == [("root", ADMIN)]
 
 
-def test_guessing_passwords_is_throttled(site):
-    Staff.objects.create_user("guessed", password="seven green doors", role=ADMIN)
+def test_guessing_passwords_is_throttled_and_audited(api):
+    staff = Staff.objects.create_user("guessed", password="seven green doors", role=ADMIN)
     client = Client()
     for password in [*"abcdef", "seven green doors"]:
         page = client.post("/sign-in/", {"login": "guessed", "password": password})
     assert "Too many failed login attempts" in page.text
+    assert api.read("audit/", action="staff.sign_in_failed", subject=reference(staff))["count"] == 5
 
 
 def test_the_last_admin_stays_and_switched_off_staff_are_out(signed_in_as):
     admin, operator = signed_in_as(ADMIN), signed_in_as(OPERATOR)
-    demoted = admin.post(f"/staff/{admin.staff.pk}/", {"role": OPERATOR, "is_active": "on"})
+    demoted = admin.post(
+        f"/settings/staff/{admin.staff.pk}/", {"role": OPERATOR, "is_active": "on"}
+    )
     assert "at least one active admin" in demoted.text
-    admin.post(f"/staff/{operator.staff.pk}/", {"role": OPERATOR})
-    assert (admin.get("/staff/").status_code, operator.get("/people/").status_code) == (200, 302)
+    admin.post(f"/settings/staff/{operator.staff.pk}/", {"role": OPERATOR})
+    assert (admin.get("/stations/").status_code, operator.get("/people/").status_code) == (200, 302)
 
 
 def test_an_offline_station_says_so(signed_in_as):
     station = Station.objects.create(name="Lobby")
-    assert "Lobby is offline" in signed_in_as(OPERATOR).post(f"/identify/at/{station.pk}/").text
+    page = signed_in_as(OPERATOR).post("/identify/try/", {"station": station.pk})
+    assert "Lobby is offline" in page.text
     assert not Attempt.objects.exists()

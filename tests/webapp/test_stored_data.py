@@ -14,7 +14,7 @@ from webapp import tasks
 from webapp.celery import LIVE
 from webapp.core.models import SiteRecord
 from webapp.core.vault import VaultError
-from webapp.matching import decisions, enrolments, search
+from webapp.matching import decisions, enrolments, rebuilding, search
 from webapp.matching.calibration import calibrate_site
 from webapp.matching.models import Attempt, Enrolment, Probe, Sample
 from webapp.people.models import Person
@@ -134,3 +134,21 @@ def test_a_sites_calibration_counts_at_once_and_only_for_its_model(api, engine):
         SiteRecord.objects.update(calibrations={model_version: strict})
         assert api.verify(ada, png(ADA, 2)).json()["decision"] == decision
         assert api.identify(png(ADA, 2)).json()["decision"] == decision
+
+
+def test_while_many_templates_are_rebuilt_verify_decides_and_identify_never_guesses(
+    api, monkeypatch
+):
+    monkeypatch.setattr(search, "_MOST_REBUILT_FOR_A_SEARCH", 0)
+    ada, ben = api.enrolled("Ada", ADA), api.enrolled("Ben", BEN)
+    # The scheduled rebuild waits, as it would if it had not yet reached Ben.
+    with rebuilding._running:
+        Sample.objects.filter(person=ben).update(model_version="older", template=b"")
+        Enrolment.objects.filter(person=ben).update(model_version="older", summary=b"")
+        search.index.__init__()
+        assert api.identify(png(ADA, 2)).json()["person"] == ada
+        assert api.identify(png(BEN, 2)).json()["reason"] == "rebuilding"
+        assert api.enrol(api.add("Eve"), png(BEN, 3)).json()["code"] == "rebuilding"
+        assert api.verify(ben, png(BEN, 2)).json()["decision"] == "match"
+    rebuilding.rebuild_all()
+    assert eventually(lambda: api.identify(png(BEN, 2)).json()["person"]) == ben

@@ -6,7 +6,6 @@ from django.contrib.auth.hashers import make_password
 from django.contrib.auth.tokens import default_token_generator
 from django.core import signing
 from django.urls import reverse
-from django.utils import timezone
 
 from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Role
@@ -95,7 +94,7 @@ def use_sign_in_link(*, staff_id: int, token: str) -> Staff | None:
     staff = Staff.objects.filter(pk=staff_id, is_active=True).first()
     if staff is None or not default_token_generator.check_token(staff, token):
         return None
-    # The token is a hash over this time, so it is now spent.
-    staff.last_login = timezone.now()
-    staff.save(update_fields=["last_login"])
+    # The token is a hash over this field, which is now random anew, so the link is spent.
+    staff.set_unusable_password()
+    staff.save(update_fields=["password"])
     return staff

@@ -30,7 +30,7 @@ def _image_id() -> Any:
 
 class LabImageSerializer(Plain):
     id = serializers.UUIDField(read_only=True)
-    label = serializers.CharField(read_only=True)
+    name = serializers.CharField(source="label", read_only=True)
     image = serializers.FileField(write_only=True)
 
 

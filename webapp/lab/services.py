@@ -54,7 +54,7 @@ def _keep(image: LabImage, png: bytes, actor: Who) -> LabImage:
     return image
 
 
-def add_matcher(*, name: str, file: UploadedFile, actor: Who) -> Matcher:
+def add_matcher(*, name: str, file: "UploadedFile[bytes]", actor: Who) -> Matcher:
     from ml.methods.pair_network import check_apart
 
     try:
@@ -86,7 +86,7 @@ def start_trial(*, probe: LabImage, reference: LabImage, method: str, actor: Who
 
 
 def start_evaluation(
-    *, methods: Sequence[str], file: UploadedFile | None, actor: Who
+    *, methods: Sequence[str], file: "UploadedFile[bytes] | None", actor: Who
 ) -> Evaluation:
     title = str(file.name)[:200] if file else "20 synthetic wrists"
     evaluation = Evaluation(title=title, methods=list(dict.fromkeys(methods)))

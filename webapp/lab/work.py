@@ -22,7 +22,6 @@ from webapp.lab.child import News, Order
 from webapp.lab.methods import own_matcher_content
 from webapp.lab.models import Evaluation, LabImage, LabJob, Trial
 
-KEPT_FOR = {LabImage: timedelta(days=1), Evaluation: timedelta(days=30)}
 _SECONDS_ALLOWED = {Trial: 300, Evaluation: 6 * 3600}
 _SECRET_VARIABLES = ("DATABASE_URL", "REDIS_URL", "CARPUS_BACKUP_PASSPHRASE")
 
@@ -42,8 +41,8 @@ def give_up(job: LabJob, reason: str, advice: str) -> None:
 
 
 def delete_expired() -> None:
-    for model, period in KEPT_FOR.items():
-        model._default_manager.filter(created_at__lt=timezone.now() - period).delete()
+    LabImage.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
+    Evaluation.objects.filter(created_at__lt=timezone.now() - timedelta(days=30)).delete()
 
 
 def _methods(names: list[str]) -> dict[str, bytes]:

@@ -9,7 +9,7 @@ from webapp.accounts.roles import Right
 from webapp.core.api import Plain
 from webapp.matching.models import Attempt, Decision, Duplicate, Enrolment, Side
 
-_FOR_REVIEWERS = {"score": None, "candidates": [], "is_flagged": False, "note": ""}
+_FOR_REVIEWERS: dict[str, Any] = {"score": None, "candidates": [], "is_flagged": False, "note": ""}
 
 
 class EnrolSerializer(Plain):

@@ -73,7 +73,8 @@ class PersonCalls(
                 names = {"name": person.name, "external_id": person.external_id} | names
                 services.rename_person(person=person, actor=self.key, **names)
             if access:
-                present = services.access_of(person, []) | {"groups": list(person.groups.all())}
+                present = services.access_of(person, [])
+                present["groups"] = list(person.groups.all())
                 services.change_access(person=person, actor=self.key, **present | access)
         return self.answer(person)
 

@@ -31,7 +31,7 @@ def unlock_on_match(*, station: Station, attempt_id: UUID, captured_at: datetime
 def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:
     if not (station.is_online and station.reported.get("has_relay")):
         message = f"{station} is offline, or has no door relay."
-        raise Refusal("no_door", message, HTTPStatus.SERVICE_UNAVAILABLE)
+        raise Refusal("no_door", message, HTTPStatus.CONFLICT)
     with writing():
         trail.record(actor, Action.UNLOCKED_BY_HAND, station)
         event = station.events.create(

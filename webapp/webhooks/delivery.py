@@ -4,7 +4,7 @@ import json
 import ssl
 from datetime import timedelta
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import QuerySet
@@ -60,8 +60,8 @@ def delete_expired() -> None:
     Delivery.objects.filter(created_at__lt=timezone.now() - _KEPT_FOR).delete()
 
 
-def _due(webhook_id: object) -> QuerySet[Delivery]:
-    waiting = Delivery.objects.filter(state=Delivery.State.WAITING, webhook=str(webhook_id))
+def _due(webhook_id: Any) -> QuerySet[Delivery]:
+    waiting = Delivery.objects.filter(state=Delivery.State.WAITING, webhook=webhook_id)
     return waiting.filter(next_try_at__lte=timezone.now())
 
 

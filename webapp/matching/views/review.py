@@ -49,7 +49,9 @@ def log(request: StaffRequest) -> HttpResponse:
             return HttpResponse(status=HTTPStatus.NO_CONTENT)
         return render(request, "matching/log_rows.html", context)
     context |= {
-        "person": Person.objects.filter(pk=chosen.get("person")).first(),
+        "person": Person.objects.filter(pk=chosen["person"]).first()
+        if "person" in chosen
+        else None,
         "decisions": Decision.choices,
         "stations": Station.objects.all(),
     }

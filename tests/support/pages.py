@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=20_000)
@@ -20,6 +21,7 @@ def page():
         faults = []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
+        page.on("dialog", lambda question: question.accept())
         yield page
         browser.close()
     assert not faults
@@ -27,11 +29,20 @@ def page():
 
 @pytest.fixture
 def snap(page):
-    """Saves a screenshot where CARPUS_SCREENSHOTS names a folder. Only for synthetic wrists."""
+    """Checks a page with axe-core, and saves a screenshot where CARPUS_SCREENSHOTS names a folder.
 
-    def save(name, page=page):
+    Only for synthetic wrists.
+    """
+
+    def check(name, page=page):
         if folder := os.environ.get("CARPUS_SCREENSHOTS"):
-            page.wait_for_timeout(1500)
-            page.screenshot(path=Path(folder, f"{name}.png"))
+            page.wait_for_timeout(700)
+            page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+        page.wait_for_load_state()
+        found = Axe().run(page, options={"resultTypes": ["violations"], "iframes": False}).response
+        serious = [
+            each for each in found["violations"] if each["impact"] in ("serious", "critical")
+        ]
+        assert not [(each["id"], node["html"]) for each in serious for node in each["nodes"]], name
 
-    return save
+    return check

@@ -1,0 +1,119 @@
+"""Pages, calls and commands on an embedded site of two sizes."""
+
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import date, timedelta
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from benchmarks.measure import stopwatch, table
+from benchmarks.running_site import RunningSite, megabytes, new_site
+from ml.images import encode_png
+from ml.synthetic import synthetic_frame
+
+_SIZES = (10_000, 100_000)
+
+
+def run() -> None:
+    found: dict[str, list[str]] = defaultdict(list)
+    for size in _SIZES:
+        with new_site() as site:
+            fill = [sys.executable, "-m", "benchmarks.filling", str(size)]
+            subprocess.run(fill, env=site.variables(), check=True, stderr=subprocess.DEVNULL)
+            for label, figure in _measure(site, size).items():
+                found[label].append(figure)
+    row = table("What", *(f"{size:,} people, {10 * size:,} attempts" for size in _SIZES))
+    for label, figures in found.items():
+        row(label, *figures)
+
+
+def _timed(*actions: Callable[[], Any], times: int = 3) -> str:
+    """The median of the slowest action."""
+    medians = []
+    for action in actions:
+        taken: list[float] = []
+        for _ in range(times):
+            with stopwatch(taken):
+                action()
+        medians.append(np.median(taken))
+    slowest = max(medians)
+    return f"{slowest:.0f} ms" if slowest < 1000 else f"{slowest / 1000:.1f} s"
+
+
+def _measure(site: RunningSite, size: int) -> dict[str, str]:
+    def start() -> None:
+        site.add_server()
+        site.await_ready()
+
+    def pages(*paths: str) -> str:
+        return _timed(*(partial(lambda p: site.admin.get(p).raise_for_status(), p) for p in paths))
+
+    def calls(*paths: str) -> str:
+        return _timed(*(partial(lambda p: site.api.get(p).raise_for_status(), p) for p in paths))
+
+    figures = {"`serve`, until it is ready": _timed(start, times=1)}
+    frames = [encode_png(synthetic_frame(12, capture)) for capture in range(4)]
+    ada = site.api.add("Ada")
+    figures["Enrol three images"] = _timed(
+        lambda: site.api.enrol(ada, *frames[:3]).raise_for_status()
+    )
+    figures["Verify"] = _timed(lambda: site.api.verify(ada, frames[3]).raise_for_status())
+    latest = site.api.get("attempts/").json()["results"]
+    station, day = latest[-1]["station"], date.today() - timedelta(5)
+    filters = (
+        *("", "page=200", "decision=denied", f"station={station}&decision=denied", "flagged=on"),
+        *(f"person={ada}", f"person={ada}&decision=match&station={station}"),
+        *("q=jose", "q=E4711", "q=nobody", f"since={day}&until={day}"),
+    )
+    figures |= {
+        "Dashboard": pages("/dashboard/"),
+        "People and Verify, the slowest search": pages(
+            *(
+                f"/{page}/?q={query}"
+                for page in ("people", "verify")
+                for query in ("", "jose", "zzz")
+            )
+        ),
+        "Match log, the slowest filter": pages(*(f"/logs/attempts/?{each}" for each in filters)),
+        "Other pages, the slowest": pages(
+            *(f"/people/{ada}/", f"/logs/attempts/{latest[0]['id']}/", "/identify/", "/stations/"),
+            *(
+                "/logs/audit/",
+                "/logs/audit/?action=site.founded",
+                "/settings/site/",
+                "/logs/doors/",
+            ),
+        ),
+        "Lists over REST, the slowest": calls(
+            "people/?q=jose", "attempts/", "audit/", "dashboard/"
+        ),
+        "Metrics": calls(f"{site.addresses[0]}/metrics"),
+    }
+    before = megabytes(site.servers[0])
+    figures["Export the whole match log"] = _timed(partial(_download, site), times=1)
+    figures["Server memory before and after that"] = (
+        f"{before:.0f}, {megabytes(site.servers[0]):.0f} MB"
+    )
+    sheet = "ID;Name;Groups\n" + "".join(f"N{n};New {n};G{n % 5}\n" for n in range(size // 10))
+    for label, once in {
+        "Import a tenth as many people": lambda: site.api.post(
+            "people/import/", files={"file": sheet.encode()}
+        ).raise_for_status(),
+        "Erase a person": lambda: site.api.delete(f"people/{ada}/").raise_for_status(),
+        "`audit verify`, with an event a person": lambda: site.carpus("audit", "verify"),
+        "`backup`": lambda: site.carpus(
+            "backup", site.folder / "backup", CARPUS_BACKUP_PASSPHRASE="for a benchmark"
+        ),
+    }.items():
+        figures[label] = _timed(once, times=1)
+    return figures
+
+
+def _download(site: RunningSite) -> None:
+    with site.api.stream("GET", "attempts/export/") as export:
+        for _ in export.raise_for_status().iter_bytes():
+            pass

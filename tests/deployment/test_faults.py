@@ -1,0 +1,56 @@
+import resource
+import socket
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from benchmarks.faults import Ordeal
+from benchmarks.running_site import running_site
+from tests.support.frames import ADA, png
+from tests.support.processes import eventually, run
+
+
+@pytest.mark.parametrize(("is_scaled_out", "kills"), [(False, 4), (True, 8)])
+def test_kills_under_load_lose_and_double_nothing(request, is_scaled_out, kills):
+    url = request.getfixturevalue("postgres").new_database() if is_scaled_out else ""
+    with running_site(url, workers=int(is_scaled_out)) as site:
+        ordeal = Ordeal(site, seed=1)
+        ordeal.run(kills)
+        assert ordeal.faults() == []
+        assert min(len(ordeal.attempts), len(ordeal.enrolments), ordeal.unlocks) > 0
+
+
+def test_a_full_disk_an_overload_and_a_lost_database_never_give_a_match(tmp_path):
+    with running_site() as site:
+        ada = site.api.enrolled("Ada", png(ADA, 0))
+        database = site.folder / "first/site/carpus.sqlite3"
+
+        def verify():
+            answer = site.api.verify(ada, png(ADA, 1))
+            return answer.status_code, answer.json().get("decision") or answer.json()["code"]
+
+        # No file of the server's may grow, as on a full disk.
+        server = site.servers[0].process.pid
+        usual = resource.prlimit(server, resource.RLIMIT_FSIZE)
+        resource.prlimit(server, resource.RLIMIT_FSIZE, (1, usual[1]))
+        assert verify() == (503, "unavailable")
+        resource.prlimit(server, resource.RLIMIT_FSIZE, usual)
+        assert verify() == (200, "match")
+
+        # While nothing can be written, calls pile up. Those past the limit are answered at once.
+        with ThreadPoolExecutor(50) as pool, sqlite3.connect(database) as blocker:
+            blocker.execute("BEGIN IMMEDIATE")
+            calls = [pool.submit(verify) for _ in range(50)]
+            eventually(lambda: sum(call.done() for call in calls) == 10)
+            assert {call.result() for call in calls if call.done()} == {(503, "busy")}
+        blocker.close()
+        assert [call.result() for call in calls].count((200, "match")) == 40
+
+        with socket.create_connection(("127.0.0.1", site.api.base_url.port)) as unfinished:
+            unfinished.sendall(b"POST /api/v1/verify/ HTTP/1.1\r\nContent-Length: 9\r\n\r\n1")
+        database.unlink()
+        assert verify() == (503, "unavailable")
+        site.servers[0].kill()
+        assert "is lost" in run("carpus", "serve", folder=tmp_path, **site.variables()).stderr
+        assert not database.exists()

@@ -1,0 +1,89 @@
+import io
+import json
+import random
+from datetime import timedelta
+from zipfile import ZipFile
+
+from dateutil.relativedelta import relativedelta
+from django.utils.timezone import localdate
+
+from ml.images import decode_image
+from tests.support.frames import ADA, BEN, frame, png
+from tests.webapp.conftest import data_folder_bytes, outcome, refusal
+from webapp import tasks
+from webapp.lab.models import LabImage
+from webapp.matching.models import Probe, Sample
+from webapp.people.models import Person
+
+
+def test_the_export_holds_all_of_one_person_and_nothing_of_another(api):
+    ada, _ = api.enrolled("=Zoë", ADA), api.enrolled("Ben", BEN)
+    hit, _ = (api.verify(ada, png(wrist, 2)).json()["id"] for wrist in (ADA, BEN))
+    files = ZipFile(io.BytesIO(api.get(f"/api/v1/people/{ada}/export/").getvalue()))
+    facts = json.loads(files.read("person.json"))
+    assert (facts["name"], facts["enrolments"][0]["side"]) == ("=Zoë", "left")
+    assert facts["consent"]["text"].startswith("I agree")
+    assert files.read("attempts.csv").decode().count("'=Zoë") == 2
+    assert [name for name in files.namelist() if name.endswith(".jpg")] == [f"attempts/{hit}.jpg"]
+    samples = [decode_image(files.read(name)) for name in files.namelist() if name.endswith(".png")]
+    assert sorted(s.tobytes() for s in samples) == sorted(frame(ADA, n).tobytes() for n in (0, 1))
+
+
+def test_withdrawing_reaches_notes_the_lab_and_stopped_duplicates(api):
+    ada = api.enrolled("Ada Erasable", ADA)
+    attempt = api.identify(png(ADA, 2)).json()["id"]
+    api.call("patch", f"attempts/{attempt}/", is_flagged=True, note="Ada Erasable looked odd")
+    api.post("/api/v1/lab/images/enrolled/", {"external_id": "id-Ada Erasable"})
+    api.enrol(api.add("Eve"), png(ADA, 3))
+    assert (LabImage.objects.count(), api.read("duplicates/")["results"][0]["holder"]) == (2, ada)
+    assert api.call("delete", f"people/{ada}/consent/").status_code == 204
+    assert b"Erasable" not in data_folder_bytes()
+    assert not any(model.objects.exists() for model in (LabImage, Probe, Sample))
+    assert api.read("duplicates/")["count"] == 0
+
+
+def test_no_name_survives_in_the_pages_of_a_well_used_database(api):
+    rng = random.Random(0)
+    for _part in range(6):
+        lines = "".join(
+            f"\nid{rng.randbytes(5).hex()},Name{rng.randbytes(5).hex()}" for _ in range(500)
+        )
+        api.post("/api/v1/people/import/", {"file": io.BytesIO(f"ID,Name{lines}".encode())})
+    erased = rng.sample(list(Person.objects.all()), 150)
+    for person in erased:
+        api.delete(f"/api/v1/people/{person.pk}/")
+    stored = data_folder_bytes()
+    traces = [text for person in erased for text in (person.name[4:], person.external_id)]
+    assert [trace for trace in traces if trace.encode() in stored] == []
+
+
+def test_biometrics_go_three_years_after_the_last_contact_with_notice_first(api, signed_in_as):
+    ada, ben = api.enrolled("Ada", ADA), api.enrolled("Ben", BEN)
+    today, admin = localdate(), signed_in_as("admin")
+    Person.objects.update(last_contact=today - relativedelta(years=3, days=-40))
+    tasks.tidy()
+    assert "will be deleted" not in admin.get("/dashboard/").text
+
+    Person.objects.update(last_contact=today - relativedelta(years=4))
+    tasks.tidy()
+    assert "The biometrics of 2 people will be deleted" in admin.get("/dashboard/").text
+    assert set(Person.objects.values_list("expires_on", flat=True)) == {today + timedelta(7)}
+
+    Person.objects.update(expires_on=today)
+    assert outcome(api.verify(ben, png(BEN, 2))) == ("match", ben)
+    tasks.tidy()
+    assert outcome(api.identify(png(BEN, 2))) == ("match", ben)
+    assert outcome(api.identify(png(ADA, 2))) == ("no_match", None)
+    assert refusal(api.enrol(ada, png(ADA, 0))) == (409, "no_consent")
+
+
+def test_consent_is_recorded_against_the_version_that_was_shown(api):
+    old = api.read("consent-texts/")["results"][0]["version"]
+    ada, ben = api.add("Ada"), api.add("Ben", consent=False)
+    new = api.call("post", "consent-texts/", text="A new wording.").json()["version"]
+    assert refusal(api.call("post", f"people/{ben}/consent/", version=old)) == (
+        409,
+        "consent_outdated",
+    )
+    api.call("post", f"people/{ben}/consent/", version=new)
+    assert [api.read(f"people/{one}/")["consent_version"] for one in (ada, ben)] == [old, new]
