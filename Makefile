@@ -7,7 +7,7 @@ demo: .venv/runtime-installed
 	@$(BIN)/carpus demo $(if $(PORT),--port $(PORT))
 
 test: .venv/all-installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/all-installed
 	$(BIN)/ruff check .

@@ -23,15 +23,10 @@ class WithoutSiamese(Engine):
         return filtered_descriptors(segmentation.veins, segmentation.skin)
 
 
-class WithoutEither(WithoutUNet):
-    def describe(self, limb: Limb, segmentation: Segmentation) -> Array:
-        return filtered_descriptors(log_canvas(limb), limb.mask)
-
-
 def run(engine: Engine, data: Path, split: str) -> None:
     row = table("Taken out", *(f"`{name}`" for name in SETS))
     sets = [read_data_set(data / name / split) for name in SETS]
-    variants = {"U-Net": WithoutUNet, "Siamese network": WithoutSiamese, "Both": WithoutEither}
+    variants = {"U-Net": WithoutUNet, "Siamese network": WithoutSiamese}
     for label, variant in variants.items():
         rates = (evaluate(variant(engine.model), images).rates.values() for images in sets)
         row(label, *(f"{eer.value:.2%}, {fnmr.value:.1%}" for eer, fnmr, *_ in rates))

@@ -1,5 +1,6 @@
 """The web server. Without Redis it also holds the workers."""
 
+import gc
 import os
 import signal
 import socket
@@ -78,8 +79,17 @@ class Server:
                 Station.objects.update(channel="")
                 running.enter_context(running_workers())
             close_old_connections()
+            tune_interpreter()
             when_ready()
             uvicorn.Server(config).run([self._socket])
+
+
+def tune_interpreter() -> None:
+    """Once everything is loaded."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+    # The engine gives up the interpreter's lock hundreds of times a frame, and waits to get it back.
+    sys.setswitchinterval(0.001)
 
 
 def exit_on_signals() -> None:

@@ -15,6 +15,8 @@ from ml.engine.surface import Surface
 _COARSE = CoarseSearch(size=20, source_size=30, step=2 / 3)
 _COARSE_CANDIDATES = 3
 _STEPS = 2
+# Strangers reach a rough merit of about 4. From this one up, no better pose is looked for.
+_BEYOND_DOUBT = 5.5
 # A crop is magnified, so it holds few, large veins, on which strangers agree more often.
 _CROP_DISCOUNT = 0.88
 
@@ -49,10 +51,12 @@ class Alignment:
 
 def align(probe: Pattern, references: Sequence[Pattern]) -> Alignment:
     spectra = np.concatenate([reference.as_reference for reference in references], axis=-1)
-    candidates = [
-        _settle(Warp.rigid(placement), probe.half_size, references[placement.reference].half_size)
-        for placement in _COARSE.best_placements(probe.as_probe, spectra, _COARSE_CANDIDATES)
-    ]
+    candidates = []
+    for placement in _COARSE.best_placements(probe.as_probe, spectra, _COARSE_CANDIDATES):
+        small = references[placement.reference].half_size
+        candidates.append(_settle(Warp.rigid(placement), probe.half_size, small))
+        if candidates[-1][1].rough_merit > _BEYOND_DOUBT:
+            break
     warp, _ = max(candidates, key=lambda candidate: candidate[1].rough_merit)
     reference = references[warp.placement.reference]
     warp, overlap = _settle(warp, probe, reference)

@@ -59,7 +59,9 @@ def without_clutter(frame: Array, limb: Limb, skin: Array) -> Limb | None:
 
 def _thumbnail(frame: Array) -> tuple[Array, Array]:
     height, width = frame.shape
-    thumbnail = _shrunk(frame, min(1.0, np.sqrt(_THUMBNAIL_AREA / frame.size)))
+    factor = min(1.0, np.sqrt(_THUMBNAIL_AREA / frame.size))
+    size = (max(1, round(side * factor)) for side in (width, height))
+    thumbnail = resize(_halved(frame, factor), *size)
     return thumbnail, scaling(thumbnail.shape[1] / width, thumbnail.shape[0] / height)
 
 
@@ -84,19 +86,18 @@ def _is_crop(mask: Array) -> bool:
 def to_canvas(frame: Array, matrix: Array, zoom: int = 1) -> Array:
     """Warp a frame without aliasing its hair and noise into the veins' band."""
     matrix = scaling(zoom, zoom) @ matrix
-    small = _shrunk(frame, min(1.0, 2 * np.sqrt(np.linalg.det(matrix)))).astype(np.float32)
+    small = _halved(frame, np.sqrt(np.linalg.det(matrix))).astype(np.float32)
     matrix = matrix @ scaling(frame.shape[1] / small.shape[1], frame.shape[0] / small.shape[0])
-    small = blur(small, 0.4 / np.sqrt(np.linalg.det(matrix)))
+    small = blur(small, 0.42 / np.sqrt(np.linalg.det(matrix)))
     size = (CANVAS * zoom, CANVAS * zoom)
     return cv2.warpAffine(small, matrix[:2], size, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _shrunk(frame: Array, factor: float) -> Array:
-    height, width = (max(1, round(side * factor)) for side in frame.shape)
-    # Halving takes OpenCV's fast path; an arbitrary ratio on a large frame does not.
-    while frame.shape[1] >= 4 * width and min(frame.shape) >= 2:
-        frame = resize(frame, frame.shape[1] // 2, frame.shape[0] // 2)
-    return resize(frame, width, height)
+def _halved(frame: Array, factor: float) -> Array:
+    """Most of the way to `factor`. Halving takes OpenCV's fast path, and other ratios do not."""
+    while factor < 0.38 and min(frame.shape) >= 2:
+        frame, factor = resize(frame, frame.shape[1] // 2, frame.shape[0] // 2), 2 * factor
+    return frame
 
 
 def _limb_mask(thumbnail: Array) -> Array:

@@ -15,6 +15,8 @@ _LEAST_SHARE_ACROSS = 0.14
 _FARTHEST_FROM_MIDDLE = 0.37
 _DARKEST_SKIN = 36
 _BURNT_OUT = 250
+# Around one half, the U-Net also doubts soft frames whose veins still match well.
+_SURELY_BLURRED = 0.75
 _MOST_BURNT_SHARE = 0.4
 _LEAST_SKIN_SHARE, _LEAST_SKIN_SHARE_OF_CROP = 0.35, 0.65
 # In pixels of the canvas.
@@ -49,7 +51,7 @@ def check_limb(frame: Array, limb: Limb) -> None:
 def check_segmentation(limb: Limb, segmentation: Segmentation) -> None:
     skin_area = segmentation.skin.sum()
     _refuse_if(skin_area < _LEAST_SKIN_SHARE * limb.mask.sum(), Flaw.NO_WRIST)
-    _refuse_if(segmentation.blurred > 0.5, Flaw.BLURRED)
+    _refuse_if(segmentation.blurred > _SURELY_BLURRED, Flaw.BLURRED)
     # A crop has no outline to vouch for it, so blotches could pass for veins if doubt were allowed.
     sure_skin = skin_area * (1 - segmentation.blurred) / limb.mask.sum()
     _refuse_if(limb.is_crop and sure_skin < _LEAST_SKIN_SHARE_OF_CROP, Flaw.NO_WRIST)

@@ -28,6 +28,24 @@ def test_the_log_filters_by_days_of_the_sites_time_zone(api, settings):
     assert api.read("attempts/", since="0001-01-01", until="9999-12-31")["count"] == 2
 
 
+def test_filters_combine(api):
+    ada, ben = api.enrolled("Ada", ADA), api.enrolled("Ben", BEN)
+    door = api.call("post", "stations/", name="Door").json()["id"]
+    ids = [
+        api.verify(*case).json()["id"] for case in ((ada, BLACK), (ada, png(ADA, 2)), (ben, BLACK))
+    ]
+    Attempt.objects.filter(pk__in=ids[1:]).update(station=door)
+    api.call("patch", f"attempts/{ids[2]}/", is_flagged=True)
+    for filters, expected in (
+        ({"station": door}, [2, 1]),
+        ({"station": door, "person": ada}, [1]),
+        ({"decision": "retry", "q": "ADA"}, [0]),
+        ({"decision": "retry", "flagged": True, "station": door}, [2]),
+    ):
+        found = [row["id"] for row in api.read("attempts/", **filters)["results"]]
+        assert found == [ids[place] for place in expected]
+
+
 def test_the_export_streams_every_row_once_and_keeps_names_as_text(api, monkeypatch):
     monkeypatch.setattr(log, "_BATCH", 2)
     ada, ben = api.enrolled("=1+1", ADA), api.enrolled("Ben", BEN)

@@ -64,8 +64,8 @@ def test_erasing_leaves_nothing_of_the_person_but_a_nameless_log(api):
 def test_someone_erased_while_the_engine_runs_is_not_let_in(api, monkeypatch):
     ada = api.enrolled("Ada", ADA)
 
-    def compare_then_erase(*arguments, **filters):
-        candidates = search.compare_with(*arguments, **filters)
+    def compare_then_erase(*arguments):
+        candidates = search.compare_with(*arguments)
         erase_person(person=Person.objects.get(), actor="test")
         return candidates
 

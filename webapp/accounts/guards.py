@@ -9,6 +9,7 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from webapp.accounts.models import ApiKey
+from webapp.core.lookups import row_by_id
 from webapp.core.tokens import bearer_token, digest
 
 if TYPE_CHECKING:
@@ -20,10 +21,10 @@ class ApiKeyAuthentication(BaseAuthentication):
         token = bearer_token(get_authorization_header(request))
         if not token:
             return None
-        try:
-            return ApiKey.objects.get(digest=digest(token), is_revoked=False), None
-        except ApiKey.DoesNotExist:
-            raise AuthenticationFailed("This API key is unknown, or has been revoked.") from None
+        key = row_by_id(ApiKey, digest(token), "digest")
+        if key is None or key.is_revoked:
+            raise AuthenticationFailed("This API key is unknown, or has been revoked.")
+        return key, None
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

@@ -3,7 +3,7 @@ import signal
 from argparse import ArgumentParser, Namespace
 
 from webapp.cli.site import open_database
-from webapp.server import exit_on_signals
+from webapp.server import exit_on_signals, tune_interpreter
 from webapp.site import SiteError
 from webapp.workers import QUEUES, running_workers
 
@@ -22,6 +22,7 @@ def run(options: Namespace) -> None:
     keep_up_with_others()
     queues = [options.queue] if options.queue else list(QUEUES)
     with running_workers(queues):
+        tune_interpreter()
         print(f"The worker is taking {' and '.join(queues)} jobs.", flush=True)
         while True:
             signal.pause()

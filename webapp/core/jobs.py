@@ -7,7 +7,6 @@ from datetime import timedelta
 from typing import TypeVar
 
 from celery import Celery
-from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -16,6 +15,7 @@ from webapp.celery import LIVE, LONG, send, task
 from webapp.core import receipts
 from webapp.core.database import writing
 from webapp.core.errors import Refusal, gone
+from webapp.core.lookups import row_by_id
 from webapp.core.models import Job, SiteRecord
 from webapp.core.outages import as_refusal
 from webapp.core.waiting import announce, wait_until
@@ -54,10 +54,9 @@ def wait(job: Job) -> bool:
     """True, with the job refreshed, if it was finished in time."""
 
     def is_done() -> bool:
-        try:
-            job.refresh_from_db()
-        except ObjectDoesNotExist:
-            raise gone() from None
+        if (stored := row_by_id(type(job), job.pk)) is None:
+            raise gone()
+        vars(job).update(vars(stored))
         return job.is_done
 
     return wait_until(job.pk, is_done)
@@ -87,12 +86,12 @@ def resume_stalled(model: type[Job], at_once: bool = False) -> None:
 def _run(
     model: type[_Job], job_id: str, work: Callable[[_Job], None], give_up: _GiveUp[_Job]
 ) -> None:
-    row = model._default_manager.filter(pk=job_id).order_by()
+    row = model._default_manager.filter(pk=job_id, progress=Job.Progress.QUEUED)
     with writing():
-        claimed = row.filter(progress=Job.Progress.QUEUED).update(
+        claimed = row.update(
             progress=Job.Progress.RUNNING, touched_at=timezone.now(), tries=F("tries") + 1
         )
-    if not claimed or (job := next(iter(row), None)) is None:
+    if not claimed or (job := row_by_id(model, job_id)) is None:
         return
     try:
         if job.tries > _MOST_TRIES:

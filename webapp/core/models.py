@@ -6,6 +6,7 @@ from django.db import OperationalError, models
 from django.utils import timezone
 
 from webapp.core import vault
+from webapp.core.lookups import row_by_id
 
 
 def reference(row: models.Model | str) -> str:
@@ -44,10 +45,9 @@ class SiteRecord(models.Model):
 
     @classmethod
     def current(cls) -> "SiteRecord":
-        try:
-            return cls.objects.get()
-        except cls.DoesNotExist:
-            raise OperationalError("The database holds no site.") from None
+        if (site := row_by_id(cls, 1)) is None:
+            raise OperationalError("The database holds no site.")
+        return site
 
     def worded(self, sentence: str) -> str:
         """The engine's advice speaks of wrists."""

@@ -48,7 +48,7 @@ def migrate(alias: str = DEFAULT_DB_ALIAS) -> None:
 
 @writing()
 def found_site() -> None:
-    site = SiteRecord.objects.create(key_fingerprint=settings.SITE.fingerprint)
+    site = SiteRecord.objects.create(pk=1, key_fingerprint=settings.SITE.fingerprint)
     ConsentText.objects.create(text=FIRST_CONSENT_TEXT)
     trail.record(trail.SYSTEM, Action.SITE_FOUNDED, site)
 

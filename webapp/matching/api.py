@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import mixins
 from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,6 +16,7 @@ from rest_framework.response import Response
 from webapp.accounts.roles import Right
 from webapp.core import jobs
 from webapp.core.api import Calls, Plain
+from webapp.core.lookups import row_by_id
 from webapp.matching import attempts, enrolments, serializers
 from webapp.matching.log import LogFilter, export_log, filtered
 from webapp.matching.models import Attempt, Duplicate, Enrolment
@@ -84,7 +86,9 @@ class IdentifyCalls(Calls):
     @extend_schema(summary="Identify (1:N)", request=form, responses=_DECIDED)
     def create(self, request: Request) -> Response:
         form = self.valid(self.form)
-        claimed = get_object_or_404(Person, pk=form["person"]) if "person" in form else None
+        claimed = row_by_id(Person, form["person"]) if "person" in form else None
+        if "person" in form and not claimed:
+            raise NotFound("There is no such person.")
         return self.answer(
             attempts.start_attempt(source=form["image"].read(), claimed=claimed, actor=self.key)
         )

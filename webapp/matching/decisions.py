@@ -10,13 +10,14 @@ from django.utils import timezone
 from webapp.core import jobs
 from webapp.core.database import writing
 from webapp.core.errors import Refusal
+from webapp.core.lookups import row_by_id
 from webapp.core.waiting import announce
 from webapp.matching import throttle
 from webapp.matching.engine import scoring_engine
 from webapp.matching.frames import frame_of
-from webapp.matching.models import Attempt, Decision, Probe
+from webapp.matching.models import Attempt, Decision, Enrolment, Probe
 from webapp.matching.retention import note_contact
-from webapp.matching.search import Candidate, Found, compare_with, index, rebuilding
+from webapp.matching.search import Candidate, Found, compare_with, index, rebuilding, samples_of
 from webapp.people.models import Person
 from webapp.stations.models import Station
 from webapp.webhooks.delivery import queue_deliveries
@@ -33,17 +34,16 @@ _DENIALS = {
 
 def decide(attempt: Attempt) -> None:
     waited, started = _milliseconds_since_start(attempt), time.perf_counter()
-    try:
-        frame = frame_of(Probe.objects.get(attempt=attempt))
-    except Probe.DoesNotExist:
-        raise Refusal("erased", "The frame was erased before it could be compared.") from None
+    if (stored := row_by_id(Probe, attempt.pk)) is None:
+        raise Refusal("erased", "The frame was erased before it could be compared.")
     engine = scoring_engine()
-    probe = engine.extract(frame)
+    probe = engine.extract(frame_of(stored))
     extracted = time.perf_counter()
     if attempt.kind == Attempt.Kind.IDENTIFY:
         found = index.search(engine, probe)
     else:
-        found = Found(compare_with(engine, probe, person=attempt.person_id), searched=1)
+        samples = samples_of(attempt.person_id) if attempt.person_id else []
+        found = Found(compare_with(engine, probe, samples), searched=1)
     threshold = engine.search_threshold(found.searched)
     results: dict[str, Any] = {
         "decision": Decision.NO_MATCH,
@@ -82,9 +82,9 @@ def ask_to_retry(attempt: Attempt, reason: str, advice: str) -> None:
 def _best_still_enrolled(candidates: list[Candidate]) -> tuple[Candidate | None, Person | None]:
     """Someone who was erased while the engine ran must not be let in."""
     for each in candidates:
-        owner = Person.objects.filter(samples=each.sample.pk, samples__enrolment__is_active=True)
-        if person := next(iter(owner.order_by()), None):
-            return each, person
+        enrolment = row_by_id(Enrolment, each.sample.enrolment_id)
+        if enrolment and enrolment.is_active:
+            return each, row_by_id(Person, each.sample.person_id)
     return None, None
 
 

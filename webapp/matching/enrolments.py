@@ -25,6 +25,7 @@ from webapp.matching.samples import new_sample, require_consent, template_of
 from webapp.matching.search import (
     Candidate,
     compare_with,
+    enrolled_samples,
     index,
     latest_change,
     publish,
@@ -100,8 +101,9 @@ def activate(enrolment: Enrolment) -> None:
             return
         # Writers take turns, so of two enrolments of one wrist the later sees the earlier here.
         since = GalleryChange.objects.filter(pk__gt=checked_up_to).values("enrolment_id")
+        newcomers = list(enrolled_samples().filter(enrolment__in=since))
         for template in templates:
-            candidates += compare_with(engine, template, enrolment__in=since)
+            candidates += compare_with(engine, template, newcomers)
         if rival := _rival(enrolment, candidates, engine.search_threshold(searches[0].searched)):
             _stop_duplicate(enrolment, rival)
             return

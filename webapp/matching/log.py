@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from typing import Any
+from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import Exact
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 from rest_framework import serializers
@@ -55,16 +58,23 @@ def filtered(
     since: date | None = None,
     until: date | None = None,
     flagged: bool = False,
+    person: UUID | None = None,
     **columns: Any,
 ) -> QuerySet[Attempt]:
-    attempts = attempts.filter(**columns)
+    is_narrow = flagged or bool(person)
+    attempts = attempts.filter(person=person) if person else attempts
     if q:
         people = find_people(query=q).order_by().values_list("pk", flat=True)
         # A few people's attempts are quickest found from the people, and many's from the log.
         if len(few := list(people[:_FEW_PEOPLE])) < _FEW_PEOPLE:
-            attempts = attempts.filter(person__in=few)
+            attempts, is_narrow = attempts.filter(person__in=few), True
         else:
             attempts = attempts.filter(Exists(people.filter(pk=OuterRef("person"))))
+    for column, value in columns.items():
+        # Wrapped, a column cannot lure SQLite away from the narrower filter's index.
+        attempts = attempts.filter(
+            Exact(Coalesce(column, column) if is_narrow else F(column), value)
+        )
     if since:
         attempts = attempts.filter(created_at__gte=start_of(since))
     if until:

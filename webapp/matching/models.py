@@ -41,7 +41,7 @@ class Enrolment(Job, Sealing):
 
     class Meta:
         indexes = (
-            models.Index(fields=["is_active", "model_version"]),
+            models.Index(fields=["model_version", "is_active"]),
             models.Index(fields=["reason"]),
         )
         constraints = (

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from uuid import UUID
 
-from django.db.models import F, Max
+from django.db.models import F, Max, QuerySet
 
 from ml import Engine, Gallery, Match, Template
 from ml.engine.gallery import summarise
 from ml.errors import PoorFrameError
 from webapp.core.database import writing
 from webapp.core.errors import Refusal
+from webapp.core.lookups import built_once
 from webapp.core.vault import VaultError
 from webapp.matching.engine import engine
 from webapp.matching.models import Enrolment, GalleryChange, Sample
@@ -47,6 +48,18 @@ def rebuilding() -> Refusal:
     return Refusal("rebuilding", message, HTTPStatus.SERVICE_UNAVAILABLE)
 
 
+def enrolled_samples() -> QuerySet[Sample]:
+    # The seal binds a sample to its person, so this binds it to that person's enrolments.
+    samples = Sample.objects.filter(enrolment__is_active=True, enrolment__person=F("person"))
+    wanted = ("person", "enrolment", "template", "template_format", "model_version")
+    return samples.only(*wanted).order_by()
+
+
+@built_once
+def samples_of(person_id: UUID) -> QuerySet[Sample]:
+    return enrolled_samples().filter(person=person_id)
+
+
 class Shelf:
     """The templates of the enrolments that one search looks at."""
 
@@ -54,16 +67,11 @@ class Shelf:
         self._samples: dict[UUID, list[Sample]] = defaultdict(list)
 
     def fetch(self, enrolment_ids: Iterable[UUID]) -> dict[UUID, list[Template]]:
-        return self.fetch_where(enrolment__in=enrolment_ids)
+        return self.open(enrolled_samples().filter(enrolment__in=enrolment_ids))
 
-    def fetch_where(self, **filters: object) -> dict[UUID, list[Template]]:
+    def open(self, samples: Iterable[Sample]) -> dict[UUID, list[Template]]:
         templates: dict[UUID, list[Template]] = defaultdict(list)
-        # The seal binds a sample to its person, so this binds it to that person's enrolments.
-        samples = Sample.objects.filter(
-            enrolment__is_active=True, enrolment__person=F("person"), **filters
-        )
-        wanted = ("person", "enrolment", "template", "template_format", "model_version")
-        for sample in samples.only(*wanted).order_by():
+        for sample in samples:
             assert sample.enrolment_id
             try:
                 # A new model may refuse a sample that the old one took.
@@ -79,10 +87,10 @@ class Shelf:
         return [Candidate(match.score, self._samples[key][match.sample]) for key, match in matches]
 
 
-def compare_with(scoring: Engine, probe: Template, **filters: object) -> list[Candidate]:
-    """With the active enrolments of the samples that pass the filters. The best first."""
+def compare_with(scoring: Engine, probe: Template, samples: Iterable[Sample]) -> list[Candidate]:
+    """A candidate for each of their enrolments, the best first."""
     shelf = Shelf()
-    return shelf.candidates(scoring.rank(probe, shelf.fetch_where(**filters)))
+    return shelf.candidates(scoring.rank(probe, shelf.open(samples)))
 
 
 def publish(enrolment: Enrolment, templates: list[Template], **changes: str) -> None:

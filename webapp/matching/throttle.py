@@ -5,15 +5,15 @@ import time
 from datetime import timedelta
 from http import HTTPStatus
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core.database import release_connection, writing
 from webapp.core.errors import Refusal
+from webapp.core.lookups import row_by_id
 from webapp.core.models import reference
-from webapp.matching.models import Attempt, Decision, Streak
+from webapp.matching.models import RECOGNISED, Attempt, Decision, Streak
 from webapp.people.models import Person
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ _MOST_IDENTIFIES_WAITING = 3
 
 def admit_verify(person: Person, undecided: int) -> bool:
     """In a transaction. False while undecided tries could still use up the allowance."""
-    streak = next(iter(_streak_of(reference(person))), None)
+    streak = _streak_of(reference(person))
     if streak is None or streak.misses < MISSES_ALLOWED:
         return (streak.misses if streak else 0) + undecided < MISSES_ALLOWED
     if (wait := (streak.last_at + BETWEEN_VERIFIES - timezone.now()).total_seconds()) > 0:
@@ -39,9 +39,9 @@ def admit_verify(person: Person, undecided: int) -> bool:
 
 
 def pace_identify(attempt: Attempt) -> None:
-    slowed = _streak_of(_subject(attempt)).filter(misses__gte=MISSES_ALLOWED)
-    if not slowed.exists():
+    if not _has_run_out(subject := _subject(attempt)):
         return
+    slowed = Streak.objects.filter(pk=subject)
     with writing():
         now = timezone.now()
         turn = max([now, *slowed.values_list("last_at", flat=True)]) + BETWEEN_IDENTIFIES
@@ -56,10 +56,11 @@ def pace_identify(attempt: Attempt) -> None:
 def count(attempt: Attempt, decision: str) -> None:
     """In the transaction that decides the attempt."""
     subject = _subject(attempt)
-    if decision in (Decision.MATCH, Decision.DENIED):
-        Streak.objects.filter(pk=subject).delete()
+    streak = _streak_of(subject)
+    if streak and decision in RECOGNISED:
+        streak.delete()
     elif decision == Decision.NO_MATCH:
-        streak = _streak_of(subject).first() or Streak(subject, 0, timezone.now())
+        streak = streak or Streak(subject, 0, timezone.now())
         streak.misses, streak.last_at = streak.misses + 1, max(streak.last_at, timezone.now())
         streak.save()
         if streak.misses == MISSES_ALLOWED and attempt.kind == Attempt.Kind.IDENTIFY:
@@ -68,7 +69,7 @@ def count(attempt: Attempt, decision: str) -> None:
 
 
 def is_throttled(person: Person) -> bool:
-    return _streak_of(reference(person)).filter(misses__gte=MISSES_ALLOWED).exists()
+    return _has_run_out(reference(person))
 
 
 @writing()
@@ -77,8 +78,14 @@ def reset(*, person: Person, actor: trail.Who) -> None:
     trail.record(actor, Action.TRIES_RESET, person)
 
 
-def _streak_of(subject: str) -> QuerySet[Streak]:
-    return Streak.objects.filter(pk=subject, last_at__gt=timezone.now() - QUIET_SPELL)
+def _has_run_out(subject: str) -> bool:
+    streak = _streak_of(subject)
+    return streak is not None and streak.misses >= MISSES_ALLOWED
+
+
+def _streak_of(subject: str) -> Streak | None:
+    streak = row_by_id(Streak, subject)
+    return streak if streak and timezone.now() - streak.last_at < QUIET_SPELL else None
 
 
 def _subject(attempt: Attempt) -> str:

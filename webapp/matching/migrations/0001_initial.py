@@ -269,7 +269,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="enrolment",
             index=models.Index(
-                fields=["is_active", "model_version"], name="matching_en_is_acti_af5dde_idx"
+                fields=["model_version", "is_active"], name="matching_en_model_v_5abeed_idx"
             ),
         ),
         migrations.AddIndex(
