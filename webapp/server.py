@@ -88,7 +88,7 @@ def tune_interpreter() -> None:
     """Once everything is loaded."""
     gc.freeze()
     gc.set_threshold(20_000)
-    # The engine gives up the interpreter's lock hundreds of times a frame, and waits to get it back.
+    # The engine gives up the interpreter's lock hundreds of times a frame, and waits each time.
     sys.setswitchinterval(0.001)
 
 

@@ -3,9 +3,11 @@
 export function drawGuidance(panel, guidance) {
   const { naturalWidth: width, naturalHeight: height } = panel.querySelector("[data-picture]");
   const drawing = panel.querySelector("[data-drawing]");
-  drawing.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  // The picture has no size while its next frame loads.
+  if (width) drawing.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  const box = drawing.viewBox.baseVal;
   drawing.classList.toggle("ready", guidance.is_ready);
-  const points = guidance.outline.map(([x, y]) => `${x * width},${y * height}`);
+  const points = guidance.outline.map(([x, y]) => `${x * box.width},${y * box.height}`);
   drawing.querySelector("polygon").setAttribute("points", points.join(" "));
   drawing.querySelector("image").setAttribute("href", guidance.veins && `data:image/png;base64,${guidance.veins}`);
   const tone = guidance.is_ready ? "success" : guidance.is_good ? "" : "warning";
