@@ -1,12 +1,15 @@
 """Whole commands and HTTP calls, on a new site and synthetic 640x480 frames."""
 
+import sqlite3
 import subprocess
 from collections import defaultdict
+from contextlib import closing
 
 import numpy as np
 
 from benchmarks.measure import stopwatch, table
 from benchmarks.running_site import CARPUS, new_site
+from benchmarks.services import eventually
 from ml.images import encode_png
 from ml.synthetic import synthetic_frame
 
@@ -35,6 +38,15 @@ def run() -> None:
                 site.api.verify(person, probe).raise_for_status()
             with stopwatch(times[f"Identify among {_PEOPLE}"]):
                 site.api.identify(probe).raise_for_status()
+        site.servers[0].kill()
+        with closing(sqlite3.connect(site.folder / "first/site/carpus.sqlite3")) as database:
+            for rows in ("matching_sample", "matching_enrolment"):
+                database.executescript(f"UPDATE {rows} SET model_version = 'older'")
+        site.servers[0].start()
+        site.await_ready()
+        with stopwatch(times[f"Rebuild {_PEOPLE} enrolments for a new model"]):
+            metrics = f"{site.addresses[0]}/metrics"
+            eventually(lambda: "to_rebuild 0" in site.api.get(metrics).text)
     row = table("What", "Median")
     for label, taken in times.items():
         row(label, f"{np.median(taken):.0f} ms")

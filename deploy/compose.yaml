@@ -32,7 +32,6 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    # Preview frames pass through it, so it must write nothing to disk.
     command: [redis-server, --save, ""]
 
 volumes:

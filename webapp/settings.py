@@ -131,6 +131,8 @@ if REDIS_URL:
             "BACKEND": "django.core.cache.backends.redis.RedisCache",
             "LOCATION": REDIS_URL,
             "KEY_PREFIX": SITE.id,
+            # The default, pickle, would run whatever someone wrote into Redis.
+            "OPTIONS": {"serializer": "django.core.signing.JSONSerializer"},
         }
     }
 

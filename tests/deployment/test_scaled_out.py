@@ -9,6 +9,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.browser import Browser
 from benchmarks.running_site import running_site
 from devicebridge import link
 from tests.browser import steps
@@ -89,6 +90,14 @@ def test_pages_and_metrics_work_on_postgres(site):
         assert site.admin.get(path).status_code == 200
     metrics = site.api.get(f"{site.addresses[1]}/metrics").text
     assert re.search(r'carpus_attempts_total\{decision="match"\} \d', metrics)
+
+
+def test_failed_sign_ins_are_counted_across_servers(site):
+    site.admin.get("/")
+    for number in range(6):
+        with Browser(site.addresses[number % 2]) as browser:
+            page = browser.submit("/sign-in/", login="root", password="a guess")
+        assert ("Too many failed" in page.text) == (number == 5)
 
 
 def test_what_needs_a_stopped_site_or_more_settings_says_so(site, tmp_path):

@@ -7,9 +7,10 @@ import httpx
 import numpy as np
 import pytest
 
+from benchmarks.browser import Browser
 from ml.images import encode_png
 from tests.support.frames import ADA, BEN, png, write_data_set
-from tests.support.processes import Process, run
+from tests.support.processes import LINK, Process, run
 
 ADDRESS = r"http://127\.0\.0\.1:\d+"
 
@@ -103,3 +104,21 @@ def test_serve_names_a_bad_certificate_and_a_busy_port(tmp_path):
     assert "Cannot use gone.pem" in carpus(tmp_path, "serve", "--certificate", "gone.pem").stderr
     with socket.create_server(("127.0.0.1", 0)) as busy:
         assert "another --port" in carpus(tmp_path, "serve", "--port", busy.getsockname()[1]).stderr
+
+
+def test_extract_writes_a_string_for_a_smart_card(tmp_path):
+    (tmp_path / "a.png").write_bytes(png(ADA, 0))
+    carpus(tmp_path, "extract", "a.png", "card.bin", "--method", "mcmt")
+    string = (tmp_path / "card.bin").read_bytes()
+    assert len(string) == 4 * int.from_bytes(string[-2:]) - 2
+
+
+def test_someone_who_is_locked_out_is_reset_on_the_server(tmp_path):
+    with Process("carpus", "serve", "--port", 0, folder=tmp_path) as server:
+        link = server.wait_for(LINK)
+        with Browser(link.split("/set-up")[0]) as browser:
+            browser.set_up(link)
+            assert "The staff are root" in carpus(tmp_path, "reset-staff", "ada").stderr
+            path = carpus(tmp_path, "reset-staff", "ROOT").stdout.split()[-1]
+            assert browser.get("/people/").url.path == "/sign-in/"
+            assert "Choose a password" in browser.get(path).text

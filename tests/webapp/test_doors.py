@@ -116,6 +116,26 @@ def test_the_heartbeat_renews_an_expired_group_membership(door):
     assert async_to_sync(outlive_the_group)() == protocol.KeepLit()
 
 
+def test_the_channel_layer_can_neither_forge_an_order_nor_read_a_frame(door):
+    async def meddle():
+        layer = get_channel_layer()
+        async with Bridge(door.credential) as bridge:
+            await layer.group_add(door.viewer_group, spy := await layer.new_channel())
+            await bridge.report(protocol.Preview(b"a picture"))
+            while "a picture" not in str(
+                messaging.opened(seen := await layer.receive(spy), door.viewer_group)
+            ):
+                pass
+            forged = {"type": "command", "data": protocol.encode(protocol.Signal(True))}
+            for message in (forged, seen, {"type": "websocket.disconnect", "code": 1000}):
+                await layer.group_send(door.bridge_group, message)
+            await messaging.command(door, protocol.KeepLit())
+            return str(seen), await bridge.command()
+
+    seen, obeyed = async_to_sync(meddle)()
+    assert ("a picture" in seen, obeyed) == (False, protocol.KeepLit())
+
+
 def test_a_pairing_code_expires(site):
     code = pairing.issue_code(station=Station.objects.create(name="Late"), actor="test")
     Station.objects.update(pairing_expires_at=timezone.now() - timedelta(seconds=1))

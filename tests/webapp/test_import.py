@@ -69,6 +69,7 @@ FORMS = {
     "a title and empty rows": "Staff, March\n\n" + CLEAN.replace("\n", "\n,,\n\n"),
     "other case and spaces": CLEAN.replace("Valid until", " VALID_UNTIL ").replace("yes", "Yes "),
     "split accents": CLEAN.replace("ë", "e\u0308"),
+    "decimal points": CLEAN.replace("\n8,", "\n8.0,"),
     "day first": dated("31/03/2027", "02/04/2027"),
     "month first": dated("3/31/27", "4/2/27"),
     "dots": dated("31.03.2027 00:00", "2.4.2027"),

@@ -29,6 +29,7 @@ _COMMANDS = {
     "restore": "fill an empty site from a backup",
     "rotate-key": "put the site under a new master key",
     "move-to-postgres": "move an embedded site to DATABASE_URL",
+    "migrate": "bring the database up to date",
     "reset-staff": "let someone who is locked out sign in again",
 }
 _DJANGO_COMMANDS = {

@@ -53,7 +53,7 @@ class BridgeConsumer(SocketConsumer):
 
     async def disconnect(self, code: int) -> None:
         if self.status:
-            await self.channel_layer.group_discard(self.station.bridge_group, self.channel_name)
+            await self.leave_group()
             if await Station.objects.filter(channel=self.channel_name).aupdate(channel=""):
                 await messaging.show_status(self.station, None)
 
@@ -115,8 +115,7 @@ class BridgeConsumer(SocketConsumer):
     async def _note(self, status: protocol.Status) -> None:
         is_first, self.status = self.status is None, status
         self.clock_offset = status.clock - time.monotonic()
-        # Joining again on each heartbeat keeps the membership from expiring.
-        await self.channel_layer.group_add(self.station.bridge_group, self.channel_name)
+        await self.join(self.station.bridge_group)
         still_paired = Station.objects.filter(credential_digest=self.station.credential_digest)
         if not await still_paired.aupdate(
             channel=self.channel_name, seen_at=timezone.now(), reported=asdict(status)

@@ -17,13 +17,23 @@ logger = logging.getLogger(__name__)
 _TRY_AGAIN_LATER = 1013
 
 
+class _FromSocket(dict[str, Any]):
+    """Channels hands over the socket's messages and the layer's alike."""
+
+
 class SocketConsumer(AsyncWebsocketConsumer):
     """Refuses the handshake, unless a subclass knows better."""
 
+    group = ""
+
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         messaging.use_loop(asyncio.get_running_loop())
+
+        async def receive_from_socket() -> dict[str, Any]:
+            return _FromSocket(await receive())
+
         try:
-            await super().__call__(scope, receive, send)
+            await super().__call__(scope, receive_from_socket, send)
         except Exception as error:
             if not (refusal := as_refusal(error)):
                 raise
@@ -36,7 +46,21 @@ class SocketConsumer(AsyncWebsocketConsumer):
 
     async def dispatch(self, message: dict[str, Any]) -> None:
         """Channels would visit the database's thread first, also for every preview frame."""
-        await getattr(self, get_handler_name(message))(message)
+        if (
+            event := message
+            if isinstance(message, _FromSocket)
+            else messaging.opened(message, self.group)
+        ):
+            await getattr(self, get_handler_name(event))(event)
+
+    async def join(self, group: str) -> None:
+        """Joining again on each heartbeat keeps the membership from expiring."""
+        self.group = group
+        await self.channel_layer.group_add(group, self.channel_name)
+
+    async def leave_group(self) -> None:
+        if self.group:
+            await self.channel_layer.group_discard(self.group, self.channel_name)
 
     async def connect(self) -> None:
         await self.close()

@@ -9,8 +9,6 @@ from webapp.stations.models import Station
 
 
 class KioskConsumer(SocketConsumer):
-    group = ""
-
     async def connect(self) -> None:
         if self.is_from_own_page and await self._station():
             await self.accept()
@@ -19,14 +17,12 @@ class KioskConsumer(SocketConsumer):
             await self.close()
 
     async def disconnect(self, code: int) -> None:
-        if self.group:
-            await self.channel_layer.group_discard(self.group, self.channel_name)
+        await self.leave_group()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         """Any message is the page's heartbeat."""
         if station := await self._station():
-            self.group = station.kiosk_group
-            await self.channel_layer.group_add(self.group, self.channel_name)
+            await self.join(station.kiosk_group)
             is_ready = station.is_unattended and station.is_working
             await self.send(json.dumps({"state": "ready" if is_ready else "offline"}))
         else:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -9,9 +10,11 @@ from uuid import UUID
 from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
 from django.db import transaction
+from msgspec import msgpack
 from msgspec.structs import asdict
 
 from devicebridge import protocol
+from webapp.core import vault
 from webapp.stations.models import Station
 
 _Sending = Coroutine[Any, Any, None]
@@ -78,4 +81,13 @@ def describe(status: protocol.Status | None) -> dict[str, Any]:
 
 async def _send(group: str, **event: Any) -> None:
     layer: Any = get_channel_layer()
-    await layer.group_send(group, event)
+    # The layer may be Redis, which must neither see a frame nor be able to order an unlock.
+    sealed = vault.seal(msgpack.encode(event), group)
+    await layer.group_send(group, {"type": "sealed", "sealed": sealed})
+
+
+def opened(message: dict[str, Any], group: str) -> dict[str, Any] | None:
+    """None unless this site sealed it, for this group."""
+    with suppress(vault.VaultError, KeyError):
+        return dict(msgpack.decode(vault.unseal(message["sealed"], group)))
+    return None

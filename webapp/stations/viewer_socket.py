@@ -9,6 +9,7 @@ import asyncio
 import json
 import time
 from typing import Annotated, Any
+from weakref import WeakSet
 
 import msgspec
 from channels.auth import get_user
@@ -31,6 +32,9 @@ from webapp.stations.guidance import guide_frame
 from webapp.stations.models import Station
 
 _SECONDS_BETWEEN_GUIDANCE = 0.25
+# For all of a process's viewers together, so that many previews leave time for decisions.
+_MOST_GUIDANCE_A_SECOND = 12
+_watchers: WeakSet["ViewerConsumer"] = WeakSet()
 
 
 class _Request(msgspec.Struct):
@@ -113,8 +117,8 @@ class ViewerConsumer(SocketConsumer):
             await self._tell(status={"taken": refusal.message})
             return
         self.has_station = True
-        # Joining again on each heartbeat keeps the membership from expiring.
-        await self.channel_layer.group_add(self.station.viewer_group, self.channel_name)
+        _watchers.add(self)
+        await self.join(self.station.viewer_group)
         await self.station.arefresh_from_db()
         if self.station.is_online:
             await self._command(protocol.Watch())
@@ -131,7 +135,8 @@ class ViewerConsumer(SocketConsumer):
         frame, self.waiting_frame, self.is_busy = self.waiting_frame, None, True
         await self.send(bytes_data=frame)
         if time.monotonic() >= self.guidance_due and (not self.guiding or self.guiding.done()):
-            self.guidance_due = time.monotonic() + _SECONDS_BETWEEN_GUIDANCE
+            pause = max(_SECONDS_BETWEEN_GUIDANCE, len(_watchers) / _MOST_GUIDANCE_A_SECOND)
+            self.guidance_due = time.monotonic() + pause
             self.guiding = asyncio.ensure_future(self._guide(frame))
 
     async def _guide(self, jpeg: bytes) -> None:
@@ -156,7 +161,8 @@ class ViewerConsumer(SocketConsumer):
         if self.has_station:
             await self._command(protocol.Unwatch())
             self.has_station = False
-            await self.channel_layer.group_discard(self.station.viewer_group, self.channel_name)
+            _watchers.discard(self)
+            await self.leave_group()
             await database_sync_to_async(holding.release)(
                 station=self.station, session_key=self.session_key
             )

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from webapp.celery import LONG, send
 from webapp.core.database import release_connection, writing
+from webapp.core.jobs import stopping
 from webapp.matching.models import Attempt
 from webapp.stations.doors import UNLOCK_WITHIN_SECONDS
 from webapp.webhooks.models import Delivery, Webhook
@@ -42,7 +43,7 @@ def queue_due() -> None:
 def deliver_due(webhook_id: str) -> None:
     row = Webhook.objects.filter(pk=webhook_id)
     free = row.filter(busy_until__lte=timezone.now())
-    while True:
+    while not stopping.is_set():
         with writing():
             if not free.update(busy_until=timezone.now() + _LEASE):
                 return

@@ -82,4 +82,5 @@ def read_id(cell: Cell) -> str:
     text = read_text(cell, "ID", 100)
     if isinstance(cell, date) or re.fullmatch(r"\d[.,]\d+E\+\d+", text):
         raise ValueError(f"The spreadsheet has turned the ID into {text}. Store the IDs as text.")
-    return text
+    # Some programs write every number with a decimal point.
+    return re.sub(r"^(\d+)\.0$", r"\1", text)
