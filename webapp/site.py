@@ -42,9 +42,12 @@ class Site:
     def database(self) -> Path:
         return self.folder / "carpus.sqlite3"
 
+    def ledger(self, suffix: str = "") -> Path:
+        return self.key_file.with_name(f"{self.id}{suffix}.ledger")
+
     @property
-    def ledger(self) -> Path:
-        return self.key_file.with_name(f"{self.id}.ledger")
+    def ledgers(self) -> list[Path]:
+        return sorted(self.key_file.parent.glob(f"{self.id}*.ledger"))
 
     @property
     def certificate(self) -> Path:
@@ -110,7 +113,7 @@ def _found(folder: Path) -> None:
             )
         write_key(key_file, site_id)
     site = read_key(key_file)
-    if not database_url() and site.ledger.exists():
+    if not database_url() and site.ledgers:
         raise SiteError(
             f"{key_file} belongs to a site whose database is not in {folder}. {RESTORE_HINT} "
             "For a new site, set CARPUS_KEY_FILE to a new file."

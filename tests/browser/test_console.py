@@ -16,6 +16,8 @@ from tests.browser import steps
 from tests.support.frames import ADA, BEN, STRANGER, frame, png, saved
 
 PASSWORD = "seven green doors"
+# Lab work gives way to everything else, other tests included.
+LAB_MILLISECONDS = 400_000
 
 
 @pytest.fixture
@@ -205,7 +207,7 @@ def test_a_researchers_day_in_the_lab(site, page, snap):
     ):
         page.get_by_label("Method").select_option(method)
         steps.press(page, "Compare")
-        expect(page.get_by_alt_text(f"B: {stage}")).to_be_visible()
+        expect(page.get_by_alt_text(f"B: {stage}")).to_be_visible(timeout=LAB_MILLISECONDS)
         snap(f"lab-{method}")
     expect(page.locator("#trial .badge")).to_have_text("Alike")
 
@@ -215,5 +217,7 @@ def test_a_researchers_day_in_the_lab(site, page, snap):
     steps.press(page, "Start")
     expect(page.get_by_role("progressbar")).to_be_visible()
     report = page.frame_locator("iframe")
-    expect(report.get_by_role("heading", name="unet-siamese")).to_be_visible(timeout=120_000)
+    expect(report.get_by_role("heading", name="unet-siamese")).to_be_visible(
+        timeout=LAB_MILLISECONDS
+    )
     snap("report")

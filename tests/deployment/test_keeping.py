@@ -97,6 +97,14 @@ def test_a_restore_replays_the_ledger_and_keeps_a_newer_key(history, machine):
         assert api.get("audit/verify/").json()["problems"] == []
 
 
+def test_trying_a_backup_out_beside_the_site_leaves_its_audit_log_whole(history, machine):
+    beside = {"CARPUS_DATA_DIR": f"{machine}/drill"}
+    assert "Replayed 3 " in carpus(machine, "restore", history["folder"] / "backup", **beside)
+    for variables in ({}, beside):
+        carpus(machine, "api-key", "create", "later", "--role", "auditor", **variables)
+        assert "is whole" in carpus(machine, "audit", "verify", **variables)
+
+
 def test_a_restore_that_is_refused_harms_nothing(history, machine, tmp_path):
     backup, before = history["folder"] / "backup", (machine / "site/carpus.sqlite3").read_bytes()
     assert "is not empty" in carpus(machine, "restore", backup, status=2)

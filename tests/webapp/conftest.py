@@ -33,7 +33,7 @@ def site(worker, transactional_db, settings):
     search.index.__init__()
     cache.clear()
     if not SiteRecord.objects.exists():
-        settings.SITE.ledger.unlink(missing_ok=True)
+        settings.SITE.ledger().unlink(missing_ok=True)
         found_site()
 
 

@@ -28,7 +28,7 @@ def test_a_persons_whole_story_is_audited_by_ids_alone(api, signed_in_as):
         *("log.exported", "person.changed", "person.access_changed", "person.exported"),
         "consent.withdrawn",
     ]
-    assert "Ada" not in str(list(Event.objects.values())) + settings.SITE.ledger.read_text()
+    assert "Ada" not in str(list(Event.objects.values())) + settings.SITE.ledger().read_text()
     assert "Erased person" in auditor.get("/logs/audit/").text
     assert verify().problems == []
 
@@ -67,7 +67,7 @@ def test_later_events_do_not_hide_a_cut_off_tail(five_events, api):
 
 
 def test_a_ledger_line_that_a_crash_cut_short_is_written_again(five_events, api):
-    ledger = settings.SITE.ledger
+    ledger = settings.SITE.ledger()
     ledger.write_bytes(ledger.read_bytes()[:-20])
     api.add("D", consent=False)
     Event.objects.filter(pk__gt=4).delete()

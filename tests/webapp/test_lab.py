@@ -15,7 +15,7 @@ def add_image(api, file):
 
 
 def finished(api, path):
-    return eventually(lambda: (job := api.read(path))["progress"] == "done" and job, 120)
+    return eventually(lambda: (job := api.read(path))["progress"] == "done" and job, 400)
 
 
 def children():

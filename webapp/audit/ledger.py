@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -18,7 +19,8 @@ from django.conf import settings
 from django.db import Error, close_old_connections
 from filelock import FileLock
 
-from webapp.audit.models import Event
+from webapp.audit.models import Action, Event
+from webapp.site import Site
 
 logger = logging.getLogger(__name__)
 
@@ -37,14 +39,21 @@ class Entry(msgspec.Struct, array_like=True):
     details: dict[str, Any]
 
 
-def entries() -> Iterator[Entry]:
-    if settings.SITE.ledger.exists():
-        with settings.SITE.ledger.open("rb") as file:
+def own_ledger() -> Path:
+    """Each restore starts a new one, so that trying a backup out leaves the real site's alone."""
+    restored = Event.objects.filter(action=Action.SITE_RESTORED).first()
+    site: Site = settings.SITE
+    return site.ledger(f".{restored.created_at:%Y%m%d-%H%M%S-%f}" if restored else "")
+
+
+def entries(path: Path) -> Iterator[Entry]:
+    if path.exists():
+        with path.open("rb") as file:
             yield from _decoded(file)
 
 
 def catch_up() -> None:
-    path = settings.SITE.ledger
+    path = own_ledger()
     with _lock, FileLock(f"{path}.lock", poll_interval=0.002), path.open("a+b") as file:
         file.seek(max(0, file.tell() - _TAIL_BYTES))
         tail = file.read()

@@ -40,16 +40,17 @@ def checked_events(site: Site) -> Iterator[tuple[Event, bool | None]]:
 
 
 def verify() -> Verdict:
+    path = ledger.own_ledger()
     # What reaches the ledger from now on may be missing from the rows that are read below.
-    noted_until = max((entry.created_at for entry in ledger.entries()), default=None)
+    noted_until = max((entry.created_at for entry in ledger.entries(path)), default=None)
     verdict, last, macs, reset_at = Verdict(has_ledger=bool(noted_until)), 0, {}, None
     for event, is_right in checked_events(settings.SITE):
         if is_right is None:
             verdict.problems.append(f"{_events(last + 1, event.sequence - 1)} missing.")
         elif not is_right:
             verdict.problems.append(f"Event {event.sequence} has been changed.")
-        elif event.action in (Action.SITE_RESTORED, Action.KEY_ROTATED):
-            # These rewrite the chain, so the ledger's older lines no longer describe it.
+        elif event.action == Action.KEY_ROTATED:
+            # That rewrites the chain, so the ledger's older lines no longer describe it.
             reset_at = event.created_at
         last = event.sequence
         macs[last] = event.mac[: ledger.MAC_CHARACTERS]
@@ -58,7 +59,7 @@ def verify() -> Verdict:
         verdict.problems.append(f"{hidden} events have been put before the first.")
 
     end, replaced = last, []
-    for entry in ledger.entries():
+    for entry in ledger.entries(path):
         if noted_until and (reset_at or entry.created_at) <= entry.created_at <= noted_until:
             end = max(end, entry.sequence)
             if macs.get(entry.sequence, entry.mac) != entry.mac:

@@ -55,7 +55,7 @@ def found_site() -> None:
 
 def _check_is_new() -> None:
     """The ledger outlives the database, and so tells a lost one from a new one."""
-    if not settings.SITE.ledger.exists():
+    if not settings.SITE.ledgers:
         return
     if connection.vendor == "postgresql" and settings.SITE.database.exists():
         raise SiteError("The site is still in SQLite. Run `carpus move-to-postgres` first.")

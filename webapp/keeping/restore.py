@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from webapp.audit import ledger, trail
 from webapp.audit.models import Action, Event
-from webapp.core.database import scrub
+from webapp.core.database import scrub, writing
 from webapp.keeping import tables
 from webapp.keeping.opening import migrate
 from webapp.keeping.replay import replay
@@ -29,24 +29,29 @@ def restore(*, header: dict[str, Any], batches: Iterator[tables.Batch]) -> list[
     migrate()
     Station.objects.update(channel="", holder="", held_until=None)
     backed_up_until = Event.objects.latest("sequence").created_at
-    noted_until = max((entry.created_at for entry in ledger.entries()), default=None)
-    later = [entry for entry in ledger.entries() if entry.created_at > backed_up_until]
-    if header["master_key"] != site.master_key:
-        rekey(replace(site, master_key=header["master_key"]), site)
-    trail.record(trail.COMMAND_LINE, Action.SITE_RESTORED, made_at=header["made_at"])
-    replayed = replay(later)
+    noted = {
+        entry.created_at: entry
+        for path in site.ledgers
+        for entry in ledger.entries(path)
+        if entry.created_at >= backed_up_until
+    }
+    with writing():
+        if header["master_key"] != site.master_key:
+            rekey(replace(site, master_key=header["master_key"]), site)
+        trail.record(trail.COMMAND_LINE, Action.SITE_RESTORED, made_at=header["made_at"])
+    replayed = replay(noted[time] for time in sorted(noted) if time > backed_up_until)
     scrub()
 
     lines = [f"Restored the backup of {timezone.localtime(header['made_at']):%Y-%m-%d %H:%M %Z}."]
-    if noted_until and noted_until >= backed_up_until:
+    if noted:
         lines.append(
             f"Replayed {replayed} erasures, revocations and changes of access from the ledger, "
-            f"which runs to {timezone.localtime(noted_until):%Y-%m-%d %H:%M %Z}."
+            f"which runs to {timezone.localtime(max(noted)):%Y-%m-%d %H:%M %Z}."
         )
     else:
         lines.append(
-            f"There was no ledger of later changes at {site.ledger}, so the site has gone back to "
-            "that date. Erase and revoke again whatever was erased or revoked after it."
+            f"There was no ledger of later changes beside {site.key_file}, so the site has gone "
+            "back to that date. Erase and revoke again what was erased or revoked after it."
         )
     if header["model_version"] != engine().model_version:
         lines.append(
