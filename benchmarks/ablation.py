@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.measure import SETS, table
+from benchmarks.measure import table
 from ml import Engine
 from ml.arrays import Array
 from ml.engine.filters import filtered_descriptors, filtered_veins
@@ -10,6 +10,9 @@ from ml.engine.inputs import Segmentation, log_canvas, unet_input
 from ml.engine.locate import Limb
 from ml.evaluation import evaluate
 from ml.evaluation.datasets import read_data_set
+
+# The two sets that leave room to differ.
+_SETS = ("wrists", "crops")
 
 
 class WithoutUNet(Engine):
@@ -24,8 +27,8 @@ class WithoutSiamese(Engine):
 
 
 def run(engine: Engine, data: Path, split: str) -> None:
-    row = table("Taken out", *(f"`{name}`" for name in SETS))
-    sets = [read_data_set(data / name / split) for name in SETS]
+    row = table("Taken out", *(f"`{name}`" for name in _SETS))
+    sets = [read_data_set(data / name / split) for name in _SETS]
     variants = {"U-Net": WithoutUNet, "Siamese network": WithoutSiamese}
     for label, variant in variants.items():
         rates = (evaluate(variant(engine.model), images).rates.values() for images in sets)

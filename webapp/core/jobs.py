@@ -5,9 +5,11 @@ import threading
 from collections.abc import Callable
 from datetime import timedelta
 from typing import TypeVar
+from uuid import UUID
 
 from celery import Celery
-from django.db.models import F, QuerySet
+from django.db import connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from ml.errors import PoorFrameError
@@ -86,12 +88,7 @@ def resume_stalled(model: type[Job], at_once: bool = False) -> None:
 def _run(
     model: type[_Job], job_id: str, work: Callable[[_Job], None], give_up: _GiveUp[_Job]
 ) -> None:
-    row = model._default_manager.filter(pk=job_id, progress=Job.Progress.QUEUED)
-    with writing():
-        claimed = row.update(
-            progress=Job.Progress.RUNNING, touched_at=timezone.now(), tries=F("tries") + 1
-        )
-    if not claimed or (job := row_by_id(model, job_id)) is None:
+    if (job := _claim(model, job_id)) is None:
         return
     try:
         if job.tries > _MOST_TRIES:
@@ -108,6 +105,18 @@ def _run(
         logger.exception("%s failed", job)
         give_up(job, *_FAULT)
     announce(job.pk)
+
+
+@writing()
+def _claim(model: type[_Job], job_id: str) -> _Job | None:
+    """In SQL, since Django's update cannot return the row."""
+    claim = (
+        f"UPDATE {model._meta.db_table} SET progress = %s, touched_at = %s, tries = tries + 1 "
+        "WHERE id = %s AND progress = %s RETURNING *"
+    )
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    values = [Job.Progress.RUNNING.value, now, UUID(job_id).hex, Job.Progress.QUEUED.value]
+    return next(iter(list(model._default_manager.raw(claim, values))), None)
 
 
 def _queue_of(model: type[Job]) -> Celery:

@@ -1,3 +1,4 @@
+from copy import copy
 from typing import Any
 from uuid import UUID
 
@@ -90,6 +91,10 @@ class AttemptSerializer(Plain):
     is_flagged = serializers.BooleanField()
     note = serializers.CharField()
     created_at = serializers.DateTimeField()
+
+    def get_fields(self) -> dict[str, Any]:
+        """The default builds each field anew for every answer. These hold no state of their own."""
+        return {name: copy(field) for name, field in self._declared_fields.items()}
 
     def to_representation(self, instance: Attempt) -> dict[str, Any]:
         fields = super().to_representation(instance) | {"decision": instance.decision or None}
