@@ -21,6 +21,11 @@ class Rate:
     low: float
     high: float
 
+    @property
+    def interval(self) -> str:
+        """Where no error was seen, resampling finds none either, which is no proof of none."""
+        return f"{self.low:.3%} to {self.high:.3%}" if self.low < self.high else "no interval"
+
 
 class ErrorCurve:
     """FMR and FNMR at every threshold. The scores are sorted once, for any weights."""

@@ -85,6 +85,8 @@ def test_a_refusal_is_an_error_and_names_stay_text(engine, tmp_path):
     assert rates["FMR at the threshold"] == rates["FTE"] == rates["FPIR"] == 0
     assert rates["Accuracy on balanced pairs"] == 7 / 8
     assert rates["F1 on balanced pairs"] == pytest.approx(6 / 7)
+    assert evaluation.rates["FTA"].interval == "0.000% to 75.000%"
+    assert evaluation.rates["FTE"].interval == "no interval"
 
     file = io.StringIO()
     write_scores([evaluation], file)

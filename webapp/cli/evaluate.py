@@ -24,8 +24,9 @@ def run(options: Namespace) -> None:
     for method in [chosen_method(name, options.weights) for name in names]:
         evaluations.append(evaluation := evaluate(method, images))
         print(f"\n{method.name}", *evaluation.summary(), sep="\n")
+        print(f"{'':27} {'Rate':>8}   95% interval")
         for name, rate in evaluation.rates.items():
-            print(f"{name:27} {rate.value:8.3%}   (95%: {rate.low:.3%} to {rate.high:.3%})")
+            print(f"{name:27} {rate.value:8.3%}   {rate.interval}")
     if options.scores:
         with options.scores.open("w", newline="", encoding="utf-8", errors="replace") as file:
             write_scores(evaluations, file)
