@@ -9,6 +9,7 @@ from msgspec import Meta
 from devicebridge.errors import BridgeError
 
 _Pin: TypeAlias = Annotated[int, Meta(ge=0, le=27)]
+_PULLED_UP = (2, 3)
 
 
 class Wiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,6 +40,13 @@ class Wiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         pins = [pin for pin in (*self.banks.values(), *optional) if pin is not None]
         if twice := {pin for pin in pins if pins.count(pin) > 1}:
             raise ValueError(f"pin {min(twice)} is used twice")
+        # A button pulls its pin down, so it alone does not mind.
+        if pulled_up := set(pins).intersection(_PULLED_UP) - {self.button}:
+            raise ValueError(
+                f"pin {min(pulled_up)} has a fixed pull-up on the board, so it is high whenever "
+                "the bridge is not running. A relay there would unlock the door. Only the button "
+                "may use pin 2 or 3"
+            )
 
     @classmethod
     def load(cls, path: Path) -> "Wiring":

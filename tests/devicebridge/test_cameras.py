@@ -77,6 +77,9 @@ def test_the_command_names_every_cure(tmp_path, arguments, cures):
         ("relay = 40", "relay"),
         ("[banks]", "banks"),
         ("relay =", "line 1"),
+        ("relay = 2", "pin 2 has a fixed pull-up"),
+        ("proximity = 3", "pin 3 has a fixed pull-up"),
+        ("banks = { 860 = 3 }", "pin 3 has a fixed pull-up"),
     ],
 )
 def test_a_mistake_in_the_wiring_is_named(tmp_path, text, cause):
