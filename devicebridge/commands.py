@@ -9,7 +9,7 @@ import cv2
 
 from devicebridge import link
 from devicebridge.checks import run_checks
-from devicebridge.config import Config
+from devicebridge.config import Config, replacing
 from devicebridge.errors import RestartNeededError
 from devicebridge.presence import Presence
 from devicebridge.rig import open_pins, open_rig
@@ -20,8 +20,10 @@ logger = logging.getLogger(__name__)
 
 
 def pair(options: Namespace) -> int:
-    config = link.pair(options.server, options.code, options.pin)
-    config.save(options.config)
+    # A code works once, so the file is tried first.
+    with replacing(options.config) as draft:
+        config = link.pair(options.server, options.code, options.pin)
+        config.write(draft)
     print(f"Paired as {config.station}. Next, hold up a wrist and run: carpus-bridge check")
     return 0
 
