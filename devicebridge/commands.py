@@ -40,6 +40,8 @@ def run(options: Namespace) -> int:
             )
     except RestartNeededError:
         logger.warning("Restarting, to open the camera again")
+        # A failed camera cannot be closed, and the new process would inherit its descriptors.
+        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
         os.execv(sys.executable, sys.orig_argv)
 
 
