@@ -64,6 +64,6 @@ def _factory(source: str) -> Factory:
     if not is_physical(source):
         return MockFactory()
     # By name, because gpiozero's default would silently fall back to another back end.
-    from gpiozero.pins.lgpio import LGPIOFactory
+    from devicebridge.header import HeaderFactory
 
-    return LGPIOFactory()
+    return HeaderFactory()
