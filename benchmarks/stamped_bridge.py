@@ -27,7 +27,7 @@ def age_of(frame: Frame) -> int:
 
 
 class StampedCamera(SimulatedCamera):
-    def frame(self, *, fresh: bool = False) -> Frame:
+    def frame(self, *, since: float = 0) -> Frame:
         frame = super().frame()
         bits = _milliseconds() >> np.arange(_BITS) & 1
         frame[:_SQUARE, : _BITS * _SQUARE] = 30 * np.repeat(bits, _SQUARE)

@@ -1,6 +1,7 @@
 """Take the frame that a decision rests on."""
 
 import secrets
+import time
 
 import cv2
 import numpy as np
@@ -28,7 +29,7 @@ def capture(camera: Camera, lights: Lights) -> Frame:
 
     def take(lit: bool) -> Frame:
         lights.switch(lit)
-        return camera.frame(fresh=True)
+        return camera.frame(since=time.monotonic() + 0.002)
 
     try:
         for _ in range(_EXPOSURE_STEPS):

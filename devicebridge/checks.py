@@ -1,5 +1,6 @@
 """`carpus-bridge check`: try each part, and name the cure for each that fails."""
 
+import time
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
@@ -46,7 +47,7 @@ def _camera(source: str, wiring: Wiring) -> str:
         open_pins("mock", wiring) as pins,
         closing(open_camera(source, pins.lights, wiring)) as camera,
     ):
-        height, width = camera.frame(fresh=True).shape
+        height, width = camera.frame(since=time.monotonic()).shape
     return f"gives frames of {width}x{height}."
 
 

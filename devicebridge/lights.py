@@ -8,11 +8,15 @@ from gpiozero import LED, Factory
 
 logger = logging.getLogger(__name__)
 
+# Allowed for a driver to bring its LEDs fully on or off.
+SWITCHING_SECONDS = 0.002
+
 
 class Lights:
     """One bank is lit at a time, always steadily: PWM would band a rolling shutter's image.
 
     Switching on is a short lease. If the caller hangs and stops renewing it, the LEDs go off.
+    `steady_since` is when the light last finished changing, on the monotonic clock.
     """
 
     lease_seconds = 3.0
@@ -23,6 +27,7 @@ class Lights:
         }
         self.banks = tuple(banks)
         self.bank = self.banks[0]
+        self.steady_since = time.monotonic()
         self._lease_ends = 0.0
         self._lock = threading.RLock()
         self._closed = threading.Event()
@@ -43,6 +48,7 @@ class Lights:
             led = self._leds[self.bank]
             if not self._closed.is_set() and on != led.is_lit:
                 led.value = on
+                self.steady_since = time.monotonic() + SWITCHING_SECONDS
                 logger.debug("LED pin %s is %s", led.pin, "on" if led.pin.state else "off")
 
     def close(self) -> None:

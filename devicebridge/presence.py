@@ -1,6 +1,7 @@
 """Notice a wrist while the LEDs are otherwise off."""
 
 import threading
+import time
 
 from devicebridge.cameras.base import Camera
 from devicebridge.capture import linear
@@ -45,10 +46,10 @@ class Presence:
             return bool(self._pins.proximity.is_active)
         # One fixed exposure, so that what counts as near does not depend on the last wrist.
         self._camera.exposure = Camera.exposure
-        dark = self._camera.frame(fresh=True)
+        dark = self._camera.frame(since=time.monotonic() + 0.002)
         self._pins.lights.switch(True)
         try:
-            lit = self._camera.frame(fresh=True)
+            lit = self._camera.frame(since=time.monotonic() + 0.002)
         finally:
             self._pins.lights.switch(False)
         gain = linear(thumbnail(lit)) - linear(thumbnail(dark))

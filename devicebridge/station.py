@@ -115,7 +115,7 @@ class Station:
 
     def _send_preview(self) -> None:
         # The frames that the camera has queued were taken before the LEDs came on.
-        frame = self._camera.frame(fresh=self._frames == 0)
+        frame = self._camera.frame(since=0 if self._frames else self._lights.steady_since)
         self._fault = ""
         self._send(protocol.Preview(_encode(frame, ".jpg", WIDTH)))
         self._presence.assume_present()

@@ -13,9 +13,12 @@ _PULLED_UP = (2, 3)
 
 
 class Wiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """`banks` maps a wavelength in nanometres to the pin of its driver."""
+    """`banks` maps a wavelength in nanometres to the pin of its driver.
 
-    sensor: Annotated[str, Meta(pattern=r"^\w+$")] = "imx219"
+    `sensor` names the tuning to use if the detected sensor has no NoIR tuning of its own.
+    """
+
+    sensor: Annotated[str, Meta(pattern=r"^\w+$")] | None = None
     focus_cm: Annotated[float, Meta(ge=5, le=100)] = 15
     banks: Annotated[dict[Annotated[int, Meta(gt=0)], _Pin], Meta(min_length=1, max_length=16)] = (
         msgspec.field(default_factory=lambda: {860: 17})

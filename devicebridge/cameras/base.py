@@ -1,4 +1,6 @@
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from math import ceil
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -10,20 +12,47 @@ WIDTH, HEIGHT = 640, 480
 GAMMA = 2.2
 
 
+@dataclass(frozen=True)
+class Timing:
+    """When a frame was exposed, in seconds on the monotonic clock.
+
+    `start` is when its first row opened, and `end` when its last row closed.
+    """
+
+    start: float
+    end: float
+    period: float
+
+    @property
+    def gap(self) -> float:
+        """How long no row is open between two frames."""
+        return self.period - (self.end - self.start)
+
+    def next_at(self, share: float, after: float) -> tuple[float, "Timing"]:
+        """The next time that a frame is this share of the way through, and that frame's timing."""
+        moment = self.start + share * (self.end - self.start)
+        wait = ceil((after - moment) / self.period) * self.period
+        return moment + wait, Timing(self.start + wait, self.end + wait, self.period)
+
+
 class Camera(ABC):
-    """Gives grey 8-bit frames. `exposure` is in microseconds at unit gain, and nothing but the
-    caller changes it. A simulated camera also lists the wrists that it can hold up.
+    """Gives grey 8-bit frames.
+
+    `exposure` is in microseconds at unit gain, and nothing but the caller changes it. `timing` is
+    that of the last frame, if the camera knows it. A simulated camera also lists the wrists that
+    it can hold up.
     """
 
     exposure = 4000.0
     exposure_range = (exposure, exposure)
+    timing: Timing | None = None
     is_replay = False
     subjects: tuple[str, ...] = ()
     held = ""
 
     @abstractmethod
-    def frame(self, *, fresh: bool = False) -> Frame:
-        """A `fresh` frame was exposed wholly after this call, and at the current exposure."""
+    def frame(self, *, since: float = 0) -> Frame:
+        """The next frame. With `since`, one exposed wholly after then, at the current exposure."""
 
     def hold(self, subject: str) -> None:
         if subject in self.subjects:

@@ -31,7 +31,7 @@ class FolderCamera(Camera):
     def image(self) -> Frame:
         return _read(self._paths[self._captures % len(self._paths)])
 
-    def frame(self, *, fresh: bool = False) -> Frame:
+    def frame(self, *, since: float = 0) -> Frame:
         return self.image if self._lights.are_on else np.zeros_like(self.image)
 
     def move_on(self) -> None:

@@ -30,7 +30,7 @@ class SimulatedCamera(Camera):
         self._lights = lights
         self._rng = np.random.default_rng()
 
-    def frame(self, *, fresh: bool = False) -> Frame:
+    def frame(self, *, since: float = 0) -> Frame:
         scene = self._scene()
         height, width = scene.shape
         sway = np.sin(time.monotonic() * np.array([0.9, 0.7, 1.3]))

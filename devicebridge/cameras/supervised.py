@@ -25,10 +25,12 @@ class SupervisedCamera(Camera):
             self._device = self._call(open_device, self.open_seconds)
             self.exposure_range = self._device.exposure_range
 
-    def frame(self, *, fresh: bool = False) -> Frame:
+    def frame(self, *, since: float = 0) -> Frame:
         def take() -> Frame:
             self._device.exposure = self.exposure
-            return self._device.frame(fresh=fresh)
+            frame = self._device.frame(since=since)
+            self.timing = self._device.timing
+            return frame
 
         return self._call(take, self.call_seconds)
 

@@ -1,5 +1,7 @@
 """A UVC camera without an infrared filter, through OpenCV's V4L2 back end. Not run on hardware."""
 
+import time
+
 import cv2
 
 from devicebridge.cameras.base import HEIGHT, WIDTH, Camera, Frame
@@ -28,14 +30,16 @@ class UsbCamera(Camera):
         if not self._device.set(cv2.CAP_PROP_AUTO_EXPOSURE, _V4L2_EXPOSURE_MANUAL):
             self.close()
             raise CameraError("This camera's exposure cannot be locked. Use one whose can.")
-        self._units = 0
+        self._units, self._flushed_at = 0, 0.0
 
-    def frame(self, *, fresh: bool = False) -> Frame:
+    def frame(self, *, since: float = 0) -> Frame:
         if (units := round(self.exposure / _MICROSECONDS_A_UNIT)) != self._units:
             self._device.set(cv2.CAP_PROP_EXPOSURE, units)
-            self._units = units
-        for _ in range(_FRAMES_IN_FLIGHT if fresh else 0):
-            self._device.grab()
+            self._units, self._flushed_at = units, 0.0
+        if since > self._flushed_at:
+            self._flushed_at = time.monotonic()
+            for _ in range(_FRAMES_IN_FLIGHT):
+                self._device.grab()
         is_read, picture = self._device.read()
         if not is_read:
             raise CameraError("The camera gave no frame. Check its cable.")

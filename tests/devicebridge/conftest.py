@@ -1,18 +1,15 @@
-import sys
-
-import cv2
 import pytest
 
-from tests.support.fake_pi import Scene, fake_video_capture, modules_for
+from tests.support.fake_pi import standing_in
 from tests.support.frames import ADA, frame
+from tests.support.stand_ins.scene import Scene
 
 
 @pytest.fixture
-def scene(monkeypatch, tmp_path):
-    """Ada's wrist before a stand-in Pi."""
+def scene(request, tmp_path):
+    """Ada's wrist before a stand-in Pi. An indirect parameter names its sensor."""
     scene = Scene(frame(ADA, 0))
-    scene.loose_cable = tmp_path / "loose-cable"
-    for name, module in modules_for(scene).items():
-        monkeypatch.setitem(sys.modules, name, module)
-    monkeypatch.setattr(cv2, "VideoCapture", fake_video_capture(scene))
-    return scene
+    scene.folder = tmp_path
+    scene.sensor = getattr(request, "param", scene.sensor)
+    with standing_in(scene):
+        yield scene

@@ -1,40 +1,38 @@
-"""The physical cameras and the capture, against the stand-ins."""
+"""Opening the pins and the physical cameras, against the stand-ins."""
 
 import sys
+import time
 from argparse import Namespace
-from itertools import cycle
 
-import cv2
 import numpy as np
 import pytest
 
 from devicebridge import commands
 from devicebridge.cameras.supervised import SupervisedCamera
 from devicebridge.capture import capture
-from devicebridge.errors import BridgeError, CameraError, IgnoredLedsError
-from devicebridge.exposure import skin_level
+from devicebridge.errors import BridgeError, CameraError
 from devicebridge.lights import Lights
-from devicebridge.rig import open_rig
+from devicebridge.rig import open_pins, open_rig
 from devicebridge.wiring import Wiring
-from tests.support.fake_pi import LED_PIN
 from tests.support.frames import ADA, frame
 from tests.support.processes import eventually
-
-CAMERAS = pytest.mark.parametrize("source", ["pi", "usb:0"])
-
-
-def captured(source="pi"):
-    with open_rig(source, Wiring()) as (camera, pins):
-        return capture(camera, pins.lights)
+from tests.support.stand_ins.scene import LED_PIN, PERIOD
 
 
-def unlike_the_wrist(picture):
-    return 1 - np.corrcoef(picture.ravel(), frame(ADA, 0).ravel())[0, 1]
+def lit_frame(wiring=Wiring(), exposure=4000):  # noqa: B008
+    with open_rig("pi", wiring) as (camera, pins):
+        pins.lights.switch(True)
+        camera.exposure = exposure
+        return camera.frame(since=pins.lights.steady_since)
+
+
+def opened_camera():
+    return sys.modules["picamera2"].Picamera2.opened
 
 
 def test_the_pi_camera_opens_with_fixed_controls_and_a_steady_noir_tuning(scene):
-    assert captured().shape == (480, 640)
-    camera = sys.modules["picamera2"].Picamera2.opened
+    assert lit_frame().shape == (480, 640)
+    camera = opened_camera()
     assert camera.tuning["file"] == "imx219_noir.json"
     assert "tdn" not in str(camera.tuning)
     contrast = camera.tuning["algorithms"][1]["rpi.contrast"]
@@ -47,77 +45,86 @@ def test_the_pi_camera_opens_with_fixed_controls_and_a_steady_noir_tuning(scene)
     assert camera.unreleased == 0
 
 
-@CAMERAS
-@pytest.mark.parametrize("strength", [0.25, 1, 12])
-def test_exposure_is_set_for_the_skin_though_controls_arrive_late(scene, source, strength):
-    scene.led_strength = strength
-    picture = captured(source)
-    assert skin_level(picture) == pytest.approx(195, abs=13)
-    assert unlike_the_wrist(picture) < 0.001
+def test_frames_keep_to_the_sensors_clock_and_a_flash_lights_a_band_of_rows(scene):
+    with open_rig("pi", Wiring()) as (camera, _):
+        starts = []
+        for _ in range(4):
+            camera.frame()
+            starts.append(camera.timing.start)
+    periods = np.diff(starts) / PERIOD
+    assert periods == pytest.approx(np.maximum(1, periods.round()), abs=0.001)
+
+    scene.header.drive(LED_PIN, True)
+    picture = scene.expose(time.monotonic() - 0.01, 0.004, 1)
+    assert picture[:100].max() == 0
+    assert picture[-100:].max() > 100
 
 
-@CAMERAS
-def test_daylight_is_subtracted_in_linear_light(scene, engine, source):
-    scene.daylight = 0.2 * (np.indices((480, 640)).sum(axis=0) // 40 % 2)
-    picture = captured(source)
-    assert unlike_the_wrist(picture) < 0.01
-    assert (
-        engine.compare(engine.extract(picture), [engine.extract(frame(ADA, 1))]) > engine.threshold
-    )
+@pytest.mark.parametrize(
+    ("scene", "tuning"),
+    [
+        ("imx708_noir", "imx708_noir.json"),
+        ("imx708_wide_noir", "imx708_wide_noir.json"),
+        ("ov5647", "ov5647_noir.json"),
+    ],
+    indirect=["scene"],
+)
+@pytest.mark.parametrize("named", [None, "imx219"])
+def test_the_sensor_is_detected_and_focused_whatever_the_wiring_names(scene, tuning, named):
+    picture = lit_frame(Wiring(sensor=named))
+    assert opened_camera().tuning["file"] == tuning
+    assert np.corrcoef(picture.ravel(), frame(ADA, 0).ravel())[0, 1] > 0.999
 
 
-def test_nothing_is_subtracted_from_a_wrist_that_moved(scene):
-    scene.daylight = 0.05
-
-    def move():
-        scene.reflectance = np.roll(scene.reflectance, 8, axis=1)
-
-    scene.before_frame = move
-    assert captured().min() > 50
+@pytest.mark.parametrize("scene", ["imx219_clone"], indirect=True)
+def test_a_sensor_without_a_tuning_names_the_cure_and_the_cure_works(scene):
+    with pytest.raises(CameraError, match=r"imx219_clone.*Set `sensor`"):
+        lit_frame()
+    lit_frame(Wiring(sensor="imx708_noir"))
+    assert opened_camera().tuning["file"] == "imx708_noir.json"
 
 
-def test_the_sharpest_frame_of_the_burst_is_kept(scene):
-    sharp = scene.reflectance
-    soft = cv2.GaussianBlur(sharp, (0, 0), 3)
-    looks = cycle([soft, soft, soft, sharp])
-
-    def shake():
-        if scene.pins.pin(LED_PIN).state:
-            scene.reflectance = next(looks)
-
-    scene.before_frame = shake
-    assert unlike_the_wrist(captured()) < 0.0002
+@pytest.mark.parametrize("scene", [""], indirect=True)
+def test_a_missing_camera_module_names_the_cure(scene):
+    with pytest.raises(CameraError, match="No camera module was found"):
+        lit_frame()
 
 
-@CAMERAS
-def test_a_screen_is_refused(scene, source):
-    scene.daylight, scene.led_strength = scene.reflectance, 0.05
-    with pytest.raises(IgnoredLedsError):
-        captured(source)
+@pytest.mark.parametrize("scene", ["ov5647"], indirect=True)
+def test_the_coarsest_rounding_of_the_gain_is_no_fault(scene):
+    longest_shutter = 4433
+    assert lit_frame(exposure=longest_shutter * 1.0624).max() > 100
 
 
-def test_a_looped_video_of_a_capture_is_refused(scene):
-    scene.led_strength = 0
-    loop = cycle([1, 1, 0, 1, 0, 1, 0])
-    scene.before_frame = lambda: setattr(scene, "daylight", scene.reflectance * next(loop))
-    accepted = 0
-    for _ in range(12):
-        try:
-            accepted += skin_level(captured()) > 50
-        except IgnoredLedsError:
-            continue
-    # The order is random, so a recording can be lucky. It cannot be lucky as a rule.
-    assert accepted < 9
+@pytest.mark.parametrize(
+    "chips",
+    [
+        {0: "pinctrl-bcm2711", 1: "raspberrypi-exp-gpio"},
+        {0: "gpio-brcmstb@107d508500", 4: "pinctrl-rp1"},
+        {0: "ftdi-cbus", 4: "gpio-brcmstb@107d508500", 15: "pinctrl-rp1"},
+    ],
+)
+def test_the_header_is_found_by_its_label(scene, chips):
+    scene.header.chips = chips
+    with open_pins("pi", Wiring()) as pins:
+        pins.lights.switch(True)
+        assert scene.header.is_high(LED_PIN)
+        assert [chips[number][:8] for number in scene.header.open_chips] == ["pinctrl-"]
+    assert not scene.header.open_chips
 
 
-def test_the_light_is_steady_and_ends_off(scene):
-    with open_rig("pi", Wiring()) as (camera, pins):
-        pin = scene.pins.pin(LED_PIN)
-        assert not pin.state
-        capture(camera, pins.lights)
-        assert pin.frequency is None
-        assert {state for _, state in pin.states} == {False, True}
-        assert not pin.state
+def test_a_gpio_chip_that_does_not_open_never_falls_back_to_mock_pins(scene, monkeypatch):
+    del scene.header.chips[15]
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", "mock")
+    with pytest.raises(BridgeError, match=r"no /dev/gpiochip.*group `gpio`"):
+        lit_frame()
+
+
+@pytest.mark.parametrize("pin", [2, 3])
+def test_a_button_may_use_a_pin_that_has_a_fixed_pull_up(scene, pin):
+    with open_pins("pi", Wiring(button=pin)) as pins:
+        assert not pins.button.is_pressed
+    assert scene.header.is_high(pin)
 
 
 def test_a_loose_cable_is_a_fault_with_the_leds_off_and_closing_does_not_hang(scene, monkeypatch):
@@ -126,37 +133,18 @@ def test_a_loose_cable_is_a_fault_with_the_leds_off_and_closing_does_not_hang(sc
         scene.loose_cable.touch()
         with pytest.raises(CameraError, match="reseat"):
             capture(camera, pins.lights)
-        assert not scene.pins.pin(LED_PIN).state
+        assert not scene.header.is_high(LED_PIN)
 
 
 def test_the_leds_go_off_if_their_caller_hangs(scene, monkeypatch):
     monkeypatch.setattr(Lights, "lease_seconds", 0.2)
-    with open_rig("pi", Wiring()) as (_, pins):
+    with open_pins("pi", Wiring()) as pins:
         pins.lights.switch(True)
-        eventually(lambda: not pins.lights.are_on)
-        assert [state for _, state in scene.pins.pin(LED_PIN).states][-2:] == [True, False]
+        eventually(lambda: not scene.header.is_high(LED_PIN))
+        assert len(scene.header.rises(LED_PIN)) == 1
 
 
 def test_off_clears_what_a_killed_bridge_left_on(scene, tmp_path):
-    pin = scene.pins.pin(LED_PIN)
-    pin.output_with_state(True)
+    scene.header.drive(LED_PIN, True)
     assert commands.off(Namespace(wiring=None, config=tmp_path / "station.json")) == 0
-    assert [state for _, state in pin.states][-2:] == [True, False]
-
-
-def test_an_unknown_sensor_names_the_cure(scene):
-    with (
-        open_rig("pi", Wiring(sensor="imx999")) as (camera, _),
-        pytest.raises(CameraError, match="Set `sensor`"),
-    ):
-        camera.frame()
-
-
-def test_a_gpio_chip_that_does_not_open_never_falls_back_to_mock_pins(scene, monkeypatch):
-    def refuse():
-        raise Exception("'can not open gpiochip'")
-
-    monkeypatch.setattr(sys.modules["gpiozero.pins.lgpio"], "LGPIOFactory", refuse)
-    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", "mock")
-    with pytest.raises(BridgeError, match=r"can not open gpiochip.*python3-lgpio"):
-        captured()
+    assert not scene.header.is_high(LED_PIN)

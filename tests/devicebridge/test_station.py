@@ -15,8 +15,8 @@ from devicebridge.presence import Presence
 from devicebridge.rig import open_rig
 from devicebridge.station import Station
 from devicebridge.wiring import Wiring
-from tests.support.fake_pi import LED_PIN
 from tests.support.processes import eventually
+from tests.support.stand_ins.scene import LED_PIN
 
 RELAY, GREEN, RED, BUZZER, BUTTON, PROXIMITY = 26, 5, 6, 13, 16, 20
 DOOR = {"relay": RELAY, "match_led": GREEN, "refusal_led": RED, "buzzer": BUZZER, "button": BUTTON}
@@ -65,7 +65,7 @@ def connect(scene):
 
 
 def times_on(scene, pin):
-    return sum(state for _, state in scene.pins.pin(pin).states)
+    return len(scene.header.rises(pin))
 
 
 def wait_for_flashes(scene, count):
@@ -78,10 +78,10 @@ def test_an_idle_station_is_dark_and_a_lost_link_leaves_it_dark_and_locked(scene
     eventually(lambda: server.reports)
     assert times_on(scene, LED_PIN) == 0
     server.send(protocol.Watch(), protocol.Unlock(uuid.uuid4(), time.monotonic() + 60))
-    eventually(lambda: scene.pins.pin(LED_PIN).state and scene.pins.pin(RELAY).state)
+    eventually(lambda: scene.header.is_high(LED_PIN) and scene.header.is_high(RELAY))
     server.socket.close()
     server.bridge.join(30)
-    assert (scene.pins.pin(LED_PIN).state, scene.pins.pin(RELAY).state) == (False, False)
+    assert (scene.header.is_high(LED_PIN), scene.header.is_high(RELAY)) == (False, False)
 
 
 def test_the_leds_rest_without_a_wrist_and_wake_for_one(scene, connect, monkeypatch):
@@ -108,7 +108,7 @@ def test_a_wrist_is_presented_once_until_it_leaves_or_the_button_is_pressed(scen
         scene.led_strength = strength
         wait_for_flashes(scene, 5)
         assert len(server.received(protocol.Presented)) == presented
-    scene.pins.pin(BUTTON).drive_low()
+    scene.header.drive(BUTTON, False)
     eventually(lambda: len(server.received(protocol.Presented)) == 3)
     assert not server.received(protocol.Preview)
 
@@ -116,7 +116,7 @@ def test_a_wrist_is_presented_once_until_it_leaves_or_the_button_is_pressed(scen
 def test_a_proximity_input_needs_no_flashes(scene, connect):
     server = connect(proximity=PROXIMITY)
     server.send(protocol.Settings(unattended=True, bank=0))
-    scene.pins.pin(PROXIMITY).drive_high()
+    scene.header.drive(PROXIMITY, True)
     eventually(lambda: server.received(protocol.Presented))
     assert times_on(scene, LED_PIN) == 0
 
@@ -127,7 +127,7 @@ def test_an_unlock_pulses_once_and_a_stale_one_not_at_all(scene, connect):
     server.send(stale, fresh, fresh, protocol.Signal(is_match=False))
     eventually(lambda: times_on(scene, BUZZER) == 3)
     assert server.received(protocol.Unlocked) == [protocol.Unlocked(fresh.id)]
-    assert [state for _, state in scene.pins.pin(RELAY).states] == [False, True, False]
+    assert (times_on(scene, RELAY), scene.header.is_high(RELAY)) == (1, False)
     assert (times_on(scene, GREEN), times_on(scene, RED)) == (0, 1)
 
 
@@ -136,6 +136,6 @@ def test_a_capture_can_name_a_bank_and_then_returns_to_the_chosen_one(scene, con
     server.send(
         protocol.Settings(False, 880), protocol.Capture(uuid.uuid4(), 860), protocol.Watch()
     )
-    eventually(lambda: server.received(protocol.Captured) and scene.pins.pin(27).state)
+    eventually(lambda: server.received(protocol.Captured) and scene.header.is_high(27))
     assert times_on(scene, LED_PIN) > 1
     assert times_on(scene, 22) == 0
