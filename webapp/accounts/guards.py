@@ -1,5 +1,6 @@
 """Guards for the API."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, cast
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -9,7 +10,6 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from webapp.accounts.models import ApiKey
-from webapp.core.lookups import row_by_id
 from webapp.core.tokens import bearer_token, digest
 
 if TYPE_CHECKING:
@@ -21,10 +21,10 @@ class ApiKeyAuthentication(BaseAuthentication):
         token = bearer_token(get_authorization_header(request))
         if not token:
             return None
-        key = row_by_id(ApiKey, digest(token), "digest")
-        if key is None or key.is_revoked:
-            raise AuthenticationFailed("This API key is unknown, or has been revoked.")
-        return key, None
+        with suppress(ApiKey.DoesNotExist):
+            if not (key := ApiKey.objects.get(digest=digest(token))).is_revoked:
+                return key, None
+        raise AuthenticationFailed("This API key is unknown, or has been revoked.")
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

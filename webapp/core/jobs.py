@@ -8,6 +8,7 @@ from typing import TypeVar
 from uuid import UUID
 
 from celery import Celery
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -17,10 +18,9 @@ from webapp.celery import LIVE, LONG, send, task
 from webapp.core import receipts
 from webapp.core.database import writing
 from webapp.core.errors import Refusal, gone
-from webapp.core.lookups import row_by_id
 from webapp.core.models import Job, SiteRecord
 from webapp.core.outages import as_refusal
-from webapp.core.waiting import announce, wait_until
+from webapp.core.waiting import announce, subscribe, wait_for_change, wait_until
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +49,7 @@ def register(model: type[_Job], work: Callable[[_Job], None], give_up: _GiveUp[_
 
 def queue(job: Job) -> None:
     receipts.note(job)
+    job.announcement = subscribe(job.pk)
     send(_queue_of(type(job)), _task_name(type(job)), job.pk)
 
 
@@ -56,12 +57,15 @@ def wait(job: Job) -> bool:
     """True, with the job refreshed, if it was finished in time."""
 
     def is_done() -> bool:
-        if (stored := row_by_id(type(job), job.pk)) is None:
-            raise gone()
-        vars(job).update(vars(stored))
+        try:
+            vars(job).update(vars(type(job)._default_manager.get(pk=job.pk)))
+        except ObjectDoesNotExist:
+            raise gone() from None
         return job.is_done
 
-    return wait_until(job.pk, is_done)
+    # A job that has just been queued here needs no look until a worker has announced it.
+    announcement, job.announcement = job.announcement, None
+    return wait_for_change(announcement, is_done) if announcement else wait_until(job.pk, is_done)
 
 
 def finish(job: Job, **results: object) -> bool:

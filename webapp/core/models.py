@@ -1,3 +1,4 @@
+import threading
 import uuid
 from typing import ClassVar
 
@@ -6,7 +7,6 @@ from django.db import OperationalError, models
 from django.utils import timezone
 
 from webapp.core import vault
-from webapp.core.lookups import row_by_id
 
 
 def reference(row: models.Model | str) -> str:
@@ -45,9 +45,9 @@ class SiteRecord(models.Model):
 
     @classmethod
     def current(cls) -> "SiteRecord":
-        if (site := row_by_id(cls, 1)) is None:
-            raise OperationalError("The database holds no site.")
-        return site
+        for site in cls.objects.all():
+            return site
+        raise OperationalError("The database holds no site.")
 
     def worded(self, sentence: str) -> str:
         """The engine's advice speaks of wrists."""
@@ -88,6 +88,9 @@ class Job(models.Model):
     # Why the job did not end well: a code for programs, and a sentence for people.
     reason = models.CharField(max_length=30, blank=True)
     advice = models.TextField(blank=True)
+
+    # Not stored. The process that queued the job is told through it when a worker is done.
+    announcement: threading.Event | None = None
 
     class Meta:
         abstract = True

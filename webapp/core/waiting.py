@@ -22,18 +22,30 @@ _waiting: WeakKeyDictionary[threading.Event, UUID] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def wait_until(row: UUID, is_ready: Callable[[], bool]) -> bool:
+def subscribe(row: UUID) -> threading.Event:
+    """An event that is set whenever a change of this row is announced."""
     changed = threading.Event()
     with _lock:
         _waiting[changed] = row
+    return changed
+
+
+def wait_until(row: UUID, is_ready: Callable[[], bool]) -> bool:
+    """Ask `is_ready` now, and after each change of the row. False if the time runs out."""
+    changed = subscribe(row)
+    return is_ready() or wait_for_change(changed, is_ready)
+
+
+def wait_for_change(changed: threading.Event, is_ready: Callable[[], bool]) -> bool:
+    """Ask `is_ready` after each change of a subscribed row. False if the time runs out."""
     deadline = time.monotonic() + settings.TASK_WAIT_SECONDS
-    while not is_ready():
-        if time.monotonic() >= deadline:
-            return False
+    while time.monotonic() < deadline:
         release_connection()
         changed.wait(_LOOK_EVERY_SECONDS)
         changed.clear()
-    return True
+        if is_ready():
+            return True
+    return False
 
 
 def announce(*rows: UUID) -> None:

@@ -16,7 +16,6 @@ from rest_framework.response import Response
 from webapp.accounts.roles import Right
 from webapp.core import jobs
 from webapp.core.api import Calls, Plain
-from webapp.core.lookups import row_by_id
 from webapp.matching import attempts, enrolments, serializers
 from webapp.matching.log import LogFilter, export_log, filtered
 from webapp.matching.models import Attempt, Duplicate, Enrolment
@@ -86,9 +85,10 @@ class IdentifyCalls(Calls):
     @extend_schema(summary="Identify (1:N)", request=form, responses=_DECIDED)
     def create(self, request: Request) -> Response:
         form = self.valid(self.form)
-        claimed = row_by_id(Person, form["person"]) if "person" in form else None
-        if "person" in form and not claimed:
-            raise NotFound("There is no such person.")
+        try:
+            claimed = Person.objects.get(pk=form["person"]) if "person" in form else None
+        except Person.DoesNotExist:
+            raise NotFound("There is no such person.") from None
         return self.answer(
             attempts.start_attempt(source=form["image"].read(), claimed=claimed, actor=self.key)
         )

@@ -1,7 +1,6 @@
 """Start a verify or an identify, and say who may see it."""
 
 from http import HTTPStatus
-from uuid import UUID
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -13,7 +12,6 @@ from webapp.audit.models import Action
 from webapp.core import jobs
 from webapp.core.database import writing
 from webapp.core.errors import Refusal, busy
-from webapp.core.lookups import built_once
 from webapp.core.models import reference
 from webapp.core.waiting import wait_until
 from webapp.matching import throttle
@@ -41,7 +39,7 @@ def start_attempt(*, source: Source, claimed: Person | None, actor: Actor | Stat
 
     @writing()
     def save() -> bool:
-        undecided = [each.person_id for each in _undecided(attempt.pk)]
+        undecided = list(jobs.unfinished(Attempt).values_list("person", flat=True))
         if len(undecided) >= settings.MAX_BACKLOG:
             raise busy()
         if claimed:
@@ -58,18 +56,8 @@ def start_attempt(*, source: Source, claimed: Person | None, actor: Actor | Stat
     return attempt
 
 
-@built_once
-def _enrolments_of(person_id: UUID) -> QuerySet[Enrolment]:
-    return Enrolment.objects.active().filter(person=person_id).only("pk")
-
-
-@built_once
-def _undecided(_: UUID) -> QuerySet[Attempt]:
-    return jobs.unfinished(Attempt).only("person")
-
-
 def _require_enrolled(person: Person) -> None:
-    if not _enrolments_of(person.pk):
+    if not Enrolment.objects.filter(person=person.pk, is_active=True).exists():
         raise Refusal("not_enrolled", "This person is not enrolled.", HTTPStatus.CONFLICT)
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
@@ -10,14 +11,20 @@ from django.utils import timezone
 from webapp.core import jobs
 from webapp.core.database import writing
 from webapp.core.errors import Refusal
-from webapp.core.lookups import row_by_id
 from webapp.core.waiting import announce
 from webapp.matching import throttle
 from webapp.matching.engine import scoring_engine
 from webapp.matching.frames import frame_of
-from webapp.matching.models import Attempt, Decision, Enrolment, Probe
+from webapp.matching.models import Attempt, Decision, Probe
 from webapp.matching.retention import note_contact
-from webapp.matching.search import Candidate, Found, compare_with, index, rebuilding, samples_of
+from webapp.matching.search import (
+    Candidate,
+    Found,
+    compare_with,
+    enrolled_samples,
+    index,
+    rebuilding,
+)
 from webapp.people.models import Person
 from webapp.stations.models import Station
 from webapp.webhooks.delivery import queue_deliveries
@@ -34,15 +41,17 @@ _DENIALS = {
 
 def decide(attempt: Attempt) -> None:
     waited, started = _milliseconds_since_start(attempt), time.perf_counter()
-    if (stored := row_by_id(Probe, attempt.pk)) is None:
-        raise Refusal("erased", "The frame was erased before it could be compared.")
+    try:
+        stored = Probe.objects.get(pk=attempt.pk)
+    except Probe.DoesNotExist:
+        raise Refusal("erased", "The frame was erased before it could be compared.") from None
     engine = scoring_engine()
     probe = engine.extract(frame_of(stored))
     extracted = time.perf_counter()
     if attempt.kind == Attempt.Kind.IDENTIFY:
         found = index.search(engine, probe)
     else:
-        samples = samples_of(attempt.person_id) if attempt.person_id else []
+        samples = enrolled_samples().filter(person=attempt.person_id) if attempt.person_id else []
         found = Found(compare_with(engine, probe, samples), searched=1)
     threshold = engine.search_threshold(found.searched)
     results: dict[str, Any] = {
@@ -82,9 +91,10 @@ def ask_to_retry(attempt: Attempt, reason: str, advice: str) -> None:
 def _best_still_enrolled(candidates: list[Candidate]) -> tuple[Candidate | None, Person | None]:
     """Someone who was erased while the engine ran must not be let in."""
     for each in candidates:
-        enrolment = row_by_id(Enrolment, each.sample.enrolment_id)
-        if enrolment and enrolment.is_active:
-            return each, row_by_id(Person, each.sample.person_id)
+        with suppress(Person.DoesNotExist):
+            return each, Person.objects.get(
+                enrolments=each.sample.enrolment_id, enrolments__is_active=True
+            )
     return None, None
 
 

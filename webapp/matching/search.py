@@ -16,7 +16,6 @@ from ml.engine.gallery import summarise
 from ml.errors import PoorFrameError
 from webapp.core.database import writing
 from webapp.core.errors import Refusal
-from webapp.core.lookups import built_once
 from webapp.core.vault import VaultError
 from webapp.matching.engine import engine
 from webapp.matching.models import Enrolment, GalleryChange, Sample
@@ -53,11 +52,6 @@ def enrolled_samples() -> QuerySet[Sample]:
     samples = Sample.objects.filter(enrolment__is_active=True, enrolment__person=F("person"))
     wanted = ("person", "enrolment", "template", "template_format", "model_version")
     return samples.only(*wanted).order_by()
-
-
-@built_once
-def samples_of(person_id: UUID) -> QuerySet[Sample]:
-    return enrolled_samples().filter(person=person_id)
 
 
 class Shelf:

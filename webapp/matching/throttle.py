@@ -11,7 +11,6 @@ from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core.database import release_connection, writing
 from webapp.core.errors import Refusal
-from webapp.core.lookups import row_by_id
 from webapp.core.models import reference
 from webapp.matching.models import RECOGNISED, Attempt, Decision, Streak
 from webapp.people.models import Person
@@ -56,11 +55,10 @@ def pace_identify(attempt: Attempt) -> None:
 def count(attempt: Attempt, decision: str) -> None:
     """In the transaction that decides the attempt."""
     subject = _subject(attempt)
-    streak = _streak_of(subject)
-    if streak and decision in RECOGNISED:
-        streak.delete()
+    if decision in RECOGNISED:
+        Streak.objects.filter(pk=subject).delete()
     elif decision == Decision.NO_MATCH:
-        streak = streak or Streak(subject, 0, timezone.now())
+        streak = _streak_of(subject) or Streak(subject, 0, timezone.now())
         streak.misses, streak.last_at = streak.misses + 1, max(streak.last_at, timezone.now())
         streak.save()
         if streak.misses == MISSES_ALLOWED and attempt.kind == Attempt.Kind.IDENTIFY:
@@ -84,8 +82,10 @@ def _has_run_out(subject: str) -> bool:
 
 
 def _streak_of(subject: str) -> Streak | None:
-    streak = row_by_id(Streak, subject)
-    return streak if streak and timezone.now() - streak.last_at < QUIET_SPELL else None
+    for streak in Streak.objects.filter(pk=subject):
+        if timezone.now() - streak.last_at < QUIET_SPELL:
+            return streak
+    return None
 
 
 def _subject(attempt: Attempt) -> str:

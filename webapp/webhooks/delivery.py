@@ -5,7 +5,6 @@ import ssl
 from datetime import timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Any
-from uuid import UUID
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import QuerySet
@@ -14,7 +13,6 @@ from django.utils import timezone
 from webapp.celery import LONG, send
 from webapp.core.database import release_connection, writing
 from webapp.core.jobs import stopping
-from webapp.core.lookups import built_once
 from webapp.matching.models import Attempt
 from webapp.stations.doors import UNLOCK_WITHIN_SECONDS
 from webapp.webhooks.models import Delivery, Webhook
@@ -31,14 +29,9 @@ _KEPT_FOR = timedelta(days=30)
 
 def queue_deliveries(attempt: Attempt) -> None:
     """In the transaction that decides the attempt, so that no decision goes untold."""
-    for webhook in _listening(attempt.pk):
+    for webhook in Webhook.objects.order_by():
         Delivery.objects.create(webhook=webhook, attempt=attempt)
         send(LONG, TASK, webhook.pk)
-
-
-@built_once
-def _listening(_: UUID) -> QuerySet[Webhook]:
-    return Webhook.objects.only("pk")
 
 
 def queue_due() -> None:
