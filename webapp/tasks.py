@@ -4,7 +4,7 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from webapp.celery import LIVE, LONG, send, task
-from webapp.core import health, jobs, receipts
+from webapp.core import health, idempotency, jobs
 from webapp.lab import work as lab
 from webapp.lab.models import Evaluation, Trial
 from webapp.matching import decisions, enrolments, rebuilding, retention, samples
@@ -30,7 +30,7 @@ def sweep() -> None:
 
 def tidy() -> None:
     lab.delete_expired()
-    receipts.delete_expired()
+    idempotency.delete_expired()
     delivery.delete_expired()
     Session.objects.filter(expire_date__lt=timezone.now()).delete()
     retention.apply_retention()

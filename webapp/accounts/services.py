@@ -12,6 +12,7 @@ from webapp.accounts.roles import Role
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.audit.trail import Who
+from webapp.core import idempotency
 from webapp.core.database import writing
 from webapp.core.errors import Refusal
 from webapp.core.tokens import digest, new_token
@@ -24,6 +25,7 @@ def create_api_key(*, name: str, role: str, actor: Who) -> tuple[ApiKey, str]:
     """Also returns the key itself. Only its digest is kept."""
     token = new_token("key")
     key = ApiKey.objects.create(name=name, role=role, prefix=token[:12], digest=digest(token))
+    idempotency.record_effect(key)
     trail.record(actor, Action.API_KEY_CREATED, key, role=role)
     return key, token
 
@@ -62,6 +64,7 @@ def add_staff(
         if rivals.exists():
             raise Refusal("duplicate_name", "This username is taken.", HTTPStatus.CONFLICT)
         staff = Staff.objects.create(username=username, password=hashed, role=role)
+        idempotency.record_effect(staff)
         trail.record(actor, Action.STAFF_ADDED, staff, role=role)
     return staff
 
@@ -81,6 +84,7 @@ def reset_staff(*, staff: Staff, actor: Who) -> str:
     staff.set_unusable_password()
     staff.save(update_fields=["password"])
     Authenticator.objects.filter(user=staff).delete()
+    idempotency.record_effect(staff)
     trail.record(actor, Action.STAFF_RESET, staff)
     return sign_in_path(staff=staff)
 

@@ -14,7 +14,6 @@ from django.utils import timezone
 
 from webapp.audit import ledger
 from webapp.audit.models import Action, Event
-from webapp.core import receipts
 from webapp.core.database import writing
 from webapp.core.models import reference
 from webapp.site import Site
@@ -37,7 +36,6 @@ def record_each(
     with writing():
         last, events = Event.objects.first(), []
         for subject, details in subjects:
-            receipts.note(subject)
             now = timezone.now()
             event = Event(
                 sequence=last.sequence + 1 if last else 1,

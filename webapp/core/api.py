@@ -16,7 +16,7 @@ from rest_framework.viewsets import GenericViewSet
 
 from webapp.accounts.models import ApiKey
 from webapp.accounts.roles import Right
-from webapp.core import receipts
+from webapp.core import idempotency
 from webapp.core.errors import Refusal, gone
 from webapp.core.models import Receipt, reference
 from webapp.core.tokens import digest
@@ -53,10 +53,10 @@ class Calls(GenericViewSet[Any]):
         super().initial(request, *args, **kwargs)
         if request.method == "POST" and (key := request.headers.get("Idempotency-Key")):
             receipt = Receipt(digest(f"{reference(self.key)} {key}"), _digest_of(request))
-            self._during_request.enter_context(receipts.expecting(receipt))
+            self._during_request.enter_context(idempotency.expecting(receipt))
 
     def handle_exception(self, error: Exception) -> Response:
-        if isinstance(error, receipts.RepeatedError):
+        if isinstance(error, idempotency.RepeatedError):
             try:
                 return self._answer_again(error.subject)
             except Exception as failure:

@@ -15,7 +15,6 @@ from django.utils import timezone
 
 from ml.errors import PoorFrameError
 from webapp.celery import LIVE, LONG, send, task
-from webapp.core import receipts
 from webapp.core.database import writing
 from webapp.core.errors import Refusal, gone
 from webapp.core.models import Job, SiteRecord
@@ -48,7 +47,6 @@ def register(model: type[_Job], work: Callable[[_Job], None], give_up: _GiveUp[_
 
 
 def queue(job: Job) -> None:
-    receipts.note(job)
     job.announcement = subscribe(job.pk)
     send(_queue_of(type(job)), _task_name(type(job)), job.pk)
 

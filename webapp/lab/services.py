@@ -12,7 +12,7 @@ from ml.evaluation.datasets import read_archive
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.audit.trail import Who
-from webapp.core import jobs
+from webapp.core import idempotency, jobs
 from webapp.core.database import writing
 from webapp.core.errors import Refusal, gone
 from webapp.lab.models import Evaluation, LabImage, LabJob, Matcher, Trial
@@ -50,6 +50,7 @@ def _keep(image: LabImage, png: bytes, actor: Who) -> LabImage:
         raise Refusal("too_many", f"The lab holds {_MOST_IMAGES} images. Remove some first.")
     image.seal("image", png)
     image.save(force_insert=True)
+    idempotency.record_effect(image)
     trail.record(actor, Action.LAB_ADDED, image, person=image.person_id)
     return image
 
@@ -65,6 +66,7 @@ def add_matcher(*, name: str, file: "UploadedFile[bytes]", actor: Who) -> Matche
         if Matcher.objects.filter(pk=name).exists():
             raise Refusal("duplicate_name", "Another matcher has this name.", HTTPStatus.CONFLICT)
         matcher = Matcher.objects.create(name=name, content=content)
+        idempotency.record_effect(matcher)
         trail.record(actor, Action.LAB_ADDED, matcher)
     return matcher
 
@@ -106,6 +108,7 @@ def _start(job: LabJob, methods: list[str], actor: Who, at_once: int) -> None:
         message = "The lab is busy. Wait for what is running, or stop it."
         raise Refusal("lab_busy", message, HTTPStatus.TOO_MANY_REQUESTS, retry_after=5)
     job.save(force_insert=True)
+    idempotency.record_effect(job)
     jobs.queue(job)
     trail.record(actor, Action.LAB_RAN, job, methods=methods)
 

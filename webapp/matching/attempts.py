@@ -9,7 +9,7 @@ from webapp.accounts.models import Actor
 from webapp.accounts.roles import Right
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.core import jobs
+from webapp.core import idempotency, jobs
 from webapp.core.database import writing
 from webapp.core.errors import Refusal, busy
 from webapp.core.models import reference
@@ -48,6 +48,7 @@ def start_attempt(*, source: Source, claimed: Person | None, actor: Actor | Stat
                 return False
         attempt.save(force_insert=True)
         probe.save(force_insert=True)
+        idempotency.record_effect(attempt)
         jobs.queue(attempt)
         return True
 

@@ -12,7 +12,7 @@ from ml.errors import PoorFrameError
 from webapp.accounts.models import Actor
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.core import jobs, receipts
+from webapp.core import idempotency, jobs
 from webapp.core.database import scrub, writing
 from webapp.core.errors import Refusal
 from webapp.core.models import SiteRecord, reference
@@ -63,6 +63,7 @@ def enrol_samples(*, person: Person, side: str, ids: Sequence[UUID], actor: Acto
     unused = person.samples.filter(pk__in=ids, enrolment=None, reason="")
     if unused.update(enrolment=enrolment) != len(ids):
         raise Refusal("samples_expired", "These captures are too old. Start again.")
+    idempotency.record_effect(enrolment)
     jobs.queue(enrolment)
     return enrolment
 
@@ -73,7 +74,7 @@ def await_enrolment(enrolment: Enrolment) -> bool:
         return False
     if not enrolment.is_active:
         with writing():
-            receipts.withdraw(enrolment)
+            idempotency.withdraw(enrolment)
             enrolment.delete()
         status = _STATUS.get(enrolment.reason, HTTPStatus.UNPROCESSABLE_ENTITY)
         raise Refusal(enrolment.reason, enrolment.advice, status)

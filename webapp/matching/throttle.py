@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from webapp.audit import trail
 from webapp.audit.models import Action
+from webapp.core import idempotency
 from webapp.core.database import release_connection, writing
 from webapp.core.errors import Refusal
 from webapp.core.models import reference
@@ -73,6 +74,7 @@ def is_throttled(person: Person) -> bool:
 @writing()
 def reset(*, person: Person, actor: trail.Who) -> None:
     Streak.objects.filter(pk=reference(person)).delete()
+    idempotency.record_effect(person)
     trail.record(actor, Action.TRIES_RESET, person)
 
 

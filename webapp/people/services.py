@@ -9,6 +9,7 @@ from django.utils import timezone
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.audit.trail import Who
+from webapp.core import idempotency
 from webapp.core.database import scrub, writing
 from webapp.core.errors import Refusal
 from webapp.matching.erasure import erase_biometrics
@@ -35,6 +36,7 @@ def add_person(
     person = Person()
     _rename(person, name, external_id)
     person.save(force_insert=True)
+    idempotency.record_effect(person)
     trail.record(actor, Action.PERSON_ADDED, person)
     if consent:
         record_consent(person=person, version=version, actor=actor)
@@ -96,12 +98,14 @@ def record_consent(*, person: Person, version: int | None, actor: Who) -> None:
         raise Refusal("consent_outdated", message, HTTPStatus.CONFLICT)
     given = {"text": text, "recorded_by": str(actor), "recorded_at": timezone.now()}
     person.consent, _ = Consent.objects.update_or_create(person=person, defaults=given)
+    idempotency.record_effect(person)
     trail.record(actor, Action.CONSENT_GIVEN, person, version=text.version)
 
 
 @writing()
 def add_consent_text(*, text: str, actor: Who) -> ConsentText:
     added = ConsentText.objects.create(text=text)
+    idempotency.record_effect(added)
     trail.record(actor, Action.CONSENT_TEXT_ADDED, added, version=added.version)
     return added
 
@@ -121,6 +125,7 @@ def add_group(*, name: str, actor: Who) -> Group:
     if folded(name) in {folded(group.name) for group in Group.objects.all()}:
         raise Refusal("duplicate_name", "There is already such a group.", HTTPStatus.CONFLICT)
     group = Group.objects.create(name=name)
+    idempotency.record_effect(group)
     trail.record(actor, Action.GROUP_ADDED, group)
     return group
 

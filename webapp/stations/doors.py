@@ -9,6 +9,7 @@ from django.utils import timezone
 from webapp.accounts.models import Actor
 from webapp.audit import trail
 from webapp.audit.models import Action
+from webapp.core import idempotency
 from webapp.core.database import writing
 from webapp.core.errors import Refusal
 from webapp.core.waiting import announce, wait_until
@@ -33,6 +34,7 @@ def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:
         message = f"{station} is offline, or has no door relay."
         raise Refusal("no_door", message, HTTPStatus.CONFLICT)
     with writing():
+        idempotency.record_effect(station)
         trail.record(actor, Action.UNLOCKED_BY_HAND, station)
         event = station.events.create(
             kind=StationEvent.Kind.MANUAL_UNLOCK, reason=reason, actor_name=str(actor)

@@ -11,6 +11,7 @@ from django.utils import timezone
 from devicebridge import protocol
 from webapp.audit import trail
 from webapp.audit.models import Action
+from webapp.core import idempotency
 from webapp.core.addresses import site_address
 from webapp.core.database import writing
 from webapp.core.tokens import digest, new_token
@@ -27,6 +28,7 @@ def issue_code(*, station: Station, actor: trail.Who) -> str:
     station.pairing_digest = digest(code)
     station.pairing_expires_at = timezone.now() + timedelta(minutes=CODE_MINUTES)
     station.save(update_fields=["pairing_digest", "pairing_expires_at"])
+    idempotency.record_effect(station)
     trail.record(actor, Action.CODE_ISSUED, station)
     return code
 
@@ -61,6 +63,7 @@ def issue_kiosk_path(*, station: Station, actor: trail.Who) -> str:
     """Any earlier one stops working."""
     token = new_token("kiosk")
     Station.objects.filter(pk=station.pk).update(kiosk_digest=digest(token))
+    idempotency.record_effect(station)
     trail.record(actor, Action.KIOSK_LINKED, station)
     return reverse("kiosk", args=[token])
 
@@ -71,6 +74,7 @@ def revoke(*, station: Station, actor: trail.Who) -> None:
     Station.objects.filter(pk=station.pk).update(
         credential_digest="", pairing_digest="", channel=""
     )
+    idempotency.record_effect(station)
     trail.record(actor, Action.STATION_REVOKED, station)
     messaging.on_commit(lambda: messaging.drop_bridges(station))
     messaging.on_commit(lambda: messaging.show_status(station, None))

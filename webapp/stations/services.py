@@ -3,6 +3,7 @@ from http import HTTPStatus
 
 from webapp.audit import trail
 from webapp.audit.models import Action
+from webapp.core import idempotency
 from webapp.core.database import writing
 from webapp.core.errors import Refusal
 from webapp.people.models import Group
@@ -14,6 +15,7 @@ from webapp.stations.models import Station
 def add_station(*, name: str, actor: trail.Who) -> Station:
     _require_free(name, Station())
     station = Station.objects.create(name=name)
+    idempotency.record_effect(station)
     trail.record(actor, Action.STATION_ADDED, station)
     return station
 

@@ -6,6 +6,7 @@ from django.utils import timezone
 from devicebridge.link import LOOPBACK_HOSTS
 from webapp.audit import trail
 from webapp.audit.models import Action
+from webapp.core import idempotency
 from webapp.core.database import writing
 from webapp.core.errors import Refusal
 from webapp.webhooks.models import Delivery, Webhook
@@ -23,6 +24,7 @@ def add_webhook(*, url: str, actor: trail.Who) -> tuple[Webhook, str]:
     webhook, secret = Webhook(url=url), f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
     webhook.seal("secret", secret.encode())
     webhook.save()
+    idempotency.record_effect(webhook)
     trail.record(actor, Action.WEBHOOK_ADDED, webhook)
     return webhook, secret
 
@@ -37,6 +39,7 @@ def remove_webhook(*, webhook: Webhook, actor: trail.Who) -> None:
 def retry_failed(*, webhook: Webhook, actor: trail.Who) -> None:
     undelivered = webhook.deliveries.exclude(state=Delivery.State.DELIVERED)
     undelivered.update(state=Delivery.State.WAITING, tries=0, next_try_at=timezone.now())
+    idempotency.record_effect(webhook)
     trail.record(actor, Action.WEBHOOK_RETRIED, webhook)
 
 

@@ -11,6 +11,7 @@ from django.db import IntegrityError
 
 from webapp.audit import trail
 from webapp.audit.models import Action, Event
+from webapp.core import idempotency
 from webapp.core.database import writing
 from webapp.core.errors import busy
 from webapp.people.importing import cells
@@ -157,6 +158,7 @@ class _Planner:
 
 
 def _apply(plan: Plan, actor: trail.Who) -> None:
+    idempotency.record_effect()
     trail.record(actor, Action.PEOPLE_IMPORTED, added=plan.added, changed=plan.changed)
     for name in plan.new_groups:
         add_group(name=name, actor=actor)

@@ -23,7 +23,7 @@ class RepeatedError(Exception):
 
 @contextmanager
 def expecting(receipt: Receipt) -> Iterator[None]:
-    """Raises `RepeatedError`, now or from `note`, if the key has already had its effect."""
+    """Raises `RepeatedError`, now or from `record_effect`, if the key has already had its effect."""
     _check_is_new(receipt)
     before = _expected.set(receipt)
     try:
@@ -32,8 +32,12 @@ def expecting(receipt: Receipt) -> Iterator[None]:
         _expected.reset(before)
 
 
-def note(subject: Model | str) -> None:
-    """Every effect is audited or queued, and both call this. The first call of a request counts."""
+def record_effect(subject: Model | str = "") -> None:
+    """Record that the current request has had its effect, on this row.
+
+    Each service that a POST reaches calls it, in the transaction that has the effect. Only the
+    first call of a request counts, and none does outside a request with an Idempotency-Key.
+    """
     if (receipt := _expected.get()) and not receipt.subject:
         _check_is_new(receipt)
         receipt.subject = reference(subject)
