@@ -84,7 +84,7 @@ class ImageCalls(mixins.ListModelMixin, _LabCalls):
 
     def create(self, request: Request) -> Response:
         file = self.valid(LabImageSerializer)["image"]
-        return self.answer(services.add_image(source=file.read(), label=file.name, actor=self.key))
+        return self.answer(services.add_image(file=file.read(), label=file.name, actor=self.key))
 
     @extend_schema(
         summary="Copy a person's samples into the lab",

@@ -16,7 +16,7 @@ from webapp.core import idempotency, jobs
 from webapp.core.database import writing
 from webapp.core.errors import Refusal, gone
 from webapp.lab.models import Evaluation, LabImage, LabJob, Matcher, Trial
-from webapp.matching.frames import Source, sample_image
+from webapp.matching.frames import sample_image
 from webapp.matching.models import Sample
 
 _MOST_IMAGES = 60
@@ -24,8 +24,8 @@ _MOST_IMAGES = 60
 _REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"
 
 
-def add_image(*, source: Source, label: str, actor: Who) -> LabImage:
-    return _keep(LabImage(label=label[:200]), sample_image(source), actor)
+def add_image(*, file: bytes, label: str, actor: Who) -> LabImage:
+    return _keep(LabImage(label=label[:200]), sample_image(file), actor)
 
 
 @writing()

@@ -30,9 +30,9 @@ def compare(request: StaffRequest) -> HttpResponse:
 def capture(request: StaffRequest) -> HttpResponse:
     if request.method != "POST":
         return render(request, "lab/capture.html", station_choice(request))
-    _, station = next(sources_in(request))
+    file = next(sources_in(request)).read_or_capture()
     label = f"Captured at {timezone.localtime():%H:%M:%S}"
-    image = services.add_image(source=station, label=label, actor=request.user)
+    image = services.add_image(file=file, label=label, actor=request.user)
     return render(request, "lab/captured.html", {"image": image})
 
 
@@ -43,7 +43,7 @@ def add_images(request: StaffRequest) -> HttpResponse:
         services.remove(row=image, actor=request.user)
     for file in request.FILES.getlist("images"):
         try:
-            services.add_image(source=file.read(), label=str(file.name), actor=request.user)
+            services.add_image(file=file.read(), label=str(file.name), actor=request.user)
         except Refusal as refusal:
             messages.warning(request, f"{file.name}: {refusal.message}")
     if request.POST.get("external_id"):

@@ -89,9 +89,8 @@ class IdentifyCalls(Calls):
             claimed = Person.objects.get(pk=form["person"]) if "person" in form else None
         except Person.DoesNotExist:
             raise NotFound("There is no such person.") from None
-        return self.answer(
-            attempts.start_attempt(source=form["image"].read(), claimed=claimed, actor=self.key)
-        )
+        attempt = attempts.prepare_attempt(claimed=claimed, station=None, actor=self.key)
+        return self.answer(attempts.submit_attempt(attempt=attempt, file=form["image"].read()))
 
     def answer(self, row: Model, **extra: object) -> Response:
         assert isinstance(row, Attempt)

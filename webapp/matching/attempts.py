@@ -15,27 +15,37 @@ from webapp.core.errors import Refusal, busy
 from webapp.core.models import reference
 from webapp.core.waiting import wait_until
 from webapp.matching import throttle
-from webapp.matching.frames import Source, probe_image
+from webapp.matching.frames import probe_image
 from webapp.matching.models import Attempt, Enrolment, Probe
 from webapp.people.models import Person
 from webapp.stations.models import Station
 
 
-def start_attempt(*, source: Source, claimed: Person | None, actor: Actor | Station) -> Attempt:
-    """Verify the `claimed` person, or identify if there is none."""
+def prepare_attempt(
+    *, claimed: Person | None, station: Station | None, actor: Actor | Station
+) -> Attempt:
+    """Make an unsaved verify of the `claimed` person, or an identify if there is none.
+
+    Call it before capturing. It may refuse, and it pauses a caller who has missed too often.
+    """
     attempt = Attempt(
         kind=Attempt.Kind.VERIFY if claimed else Attempt.Kind.IDENTIFY,
         person=claimed,
-        station=source if isinstance(source, Station) else None,
+        station=station,
         actor=reference(actor),
         actor_name=str(actor),
     )
     if not claimed:
         throttle.pace_identify(attempt)
-    elif attempt.station:
+    elif station:
         _require_enrolled(claimed)
-    probe = Probe(attempt=attempt)
-    probe.seal("image", probe_image(source))
+    return attempt
+
+
+def submit_attempt(*, attempt: Attempt, file: bytes) -> Attempt:
+    """Store a prepared attempt with its image file, and queue it for a decision."""
+    claimed, probe = attempt.person, Probe(attempt=attempt)
+    probe.seal("image", probe_image(file))
 
     @writing()
     def save() -> bool:

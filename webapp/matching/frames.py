@@ -7,18 +7,13 @@ from ml.errors import ImageTooLargeError, UnreadableImageError
 from ml.images import check_file_size, decode_image, encode_jpeg, encode_png
 from webapp.core.errors import Refusal
 from webapp.core.models import Sealing
-from webapp.stations.captures import capture_frame
-from webapp.stations.models import Station
 
-# A file, or the station to capture one from.
-Source = bytes | Station
 # Several times what the engine looks at, which leaves room for a finer model.
 _LONGEST_SIDE = 1280
 
 
-def admit(source: Source, label: str = "") -> Array:
+def admit(file: bytes, label: str = "") -> Array:
     """Grey, of modest size, and with none of the file's metadata."""
-    file = capture_frame(station=source) if isinstance(source, Station) else source
     try:
         check_file_size(len(file))
         return fit_within(decode_image(file), _LONGEST_SIDE)
@@ -29,14 +24,14 @@ def admit(source: Source, label: str = "") -> Array:
         raise Refusal("unreadable_image", f"{label}{error}") from error
 
 
-def sample_image(source: Source, label: str = "") -> bytes:
+def sample_image(file: bytes, label: str = "") -> bytes:
     """Lossless, since later models are built from it."""
-    return encode_png(admit(source, label))
+    return encode_png(admit(file, label))
 
 
-def probe_image(source: Source) -> bytes:
+def probe_image(file: bytes) -> bytes:
     """A JPEG takes half the space and a third of the time, and loses only what the engine blurs."""
-    return encode_jpeg(admit(source))
+    return encode_jpeg(admit(file))
 
 
 def frame_of(row: Sealing) -> Array:

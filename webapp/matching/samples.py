@@ -10,7 +10,7 @@ from webapp.core.database import writing
 from webapp.core.errors import Refusal, busy
 from webapp.core.models import Job
 from webapp.matching.engine import engine
-from webapp.matching.frames import Source, frame_of, sample_image
+from webapp.matching.frames import frame_of, sample_image
 from webapp.matching.models import Sample
 from webapp.people.models import Consent, Person
 
@@ -27,10 +27,9 @@ def new_sample(person: Person, png: bytes, progress: str = Job.Progress.DONE) ->
     return sample
 
 
-def take_sample(*, person: Person, source: Source) -> Sample:
+def take_sample(*, person: Person, file: bytes) -> Sample:
     """A sample that is good enough to enrol. A poor one is not kept."""
-    require_consent(person)
-    sample = new_sample(person, sample_image(source), Job.Progress.QUEUED)
+    sample = new_sample(person, sample_image(file), Job.Progress.QUEUED)
     with writing():
         require_consent(person)
         sample.save(force_insert=True)

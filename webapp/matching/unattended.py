@@ -9,9 +9,10 @@ from devicebridge import protocol
 from webapp.core import jobs
 from webapp.core.errors import Refusal
 from webapp.core.outages import as_refusal
-from webapp.matching.attempts import start_attempt
+from webapp.matching.attempts import prepare_attempt, submit_attempt
 from webapp.matching.models import Decision
 from webapp.stations import doors, messaging
+from webapp.stations.captures import capture_frame
 from webapp.stations.models import Station
 
 logger = logging.getLogger(__name__)
@@ -44,7 +45,8 @@ def _attend(station_id: UUID) -> None:
 
 def _identify(station: Station) -> tuple[str, str]:
     """The decision, and what the person may be told: advice, but never why they are denied."""
-    attempt = start_attempt(source=station, claimed=None, actor=station)
+    attempt = prepare_attempt(claimed=None, station=station, actor=station)
+    submit_attempt(attempt=attempt, file=capture_frame(station=station))
     is_decided = jobs.wait(attempt)
     waited = (timezone.now() - attempt.created_at).total_seconds()
     if not is_decided or waited > doors.UNLOCK_WITHIN_SECONDS:

@@ -21,7 +21,7 @@ from webapp.core.errors import Refusal
 from webapp.matching import bulk, enrolments
 from webapp.matching.engine import scoring_engine
 from webapp.matching.models import Duplicate, Sample, Side
-from webapp.matching.samples import take_sample, template_of
+from webapp.matching.samples import require_consent, take_sample, template_of
 from webapp.people.models import Person
 from webapp.stations.views.operate import sources_in, station_choice
 
@@ -46,13 +46,14 @@ def change_samples(request: StaffRequest, person_id: UUID, side: str) -> HttpRes
     if dropped := request.POST.get("retake"):
         person.samples.filter(pk__in=[s.pk for s in taken if str(s.pk) == dropped]).delete()
         taken = _taken(request, person)
-    for label, source in () if dropped else sources_in(request):
+    for source in () if dropped else sources_in(request):
         try:
             if len(taken) >= settings.MAX_SAMPLES:
                 raise Refusal("sample_count", f"{settings.MAX_SAMPLES} samples are the most.")
-            taken.append(take_sample(person=person, source=source))
+            require_consent(person)
+            taken.append(take_sample(person=person, file=source.read_or_capture()))
         except Refusal as refusal:
-            problems.append(label + refusal.message)
+            problems.append(source.label + refusal.message)
     context = _context(request, person, side, taken) | {"problem": " ".join(problems)}
     return render(request, "matching/samples.html", context)
 

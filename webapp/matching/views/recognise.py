@@ -53,10 +53,10 @@ def verify(request: StaffRequest, person_id: UUID) -> HttpResponse:
 @requires(Right.OPERATE)
 def start(request: StaffRequest, person_id: UUID | None = None) -> HttpResponse:
     claimed = get_object_or_404(Person, pk=person_id) if person_id else None
-    _, source = next(sources_in(request))
-    return _outcome(
-        request, attempts.start_attempt(source=source, claimed=claimed, actor=request.user)
-    )
+    source = next(sources_in(request))
+    attempt = attempts.prepare_attempt(claimed=claimed, station=source.station, actor=request.user)
+    file = source.read_or_capture()
+    return _outcome(request, attempts.submit_attempt(attempt=attempt, file=file))
 
 
 @requires(Right.OPERATE)

@@ -1,6 +1,8 @@
 """What an operator does with a station."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -14,6 +16,7 @@ from webapp.accounts.access import StaffRequest, requires
 from webapp.accounts.roles import Right
 from webapp.core.views import posted, submit
 from webapp.stations import doors, holding
+from webapp.stations.captures import capture_frame
 from webapp.stations.models import Station
 
 
@@ -22,6 +25,15 @@ class UnlockForm(forms.Form):
         Station.objects.filter(reported__has_relay=True), empty_label=None
     )
     reason = forms.CharField(max_length=500, help_text="It is logged with your name, and kept.")
+
+
+@dataclass(frozen=True)
+class ImageSource:
+    """An uploaded file, or a station's camera. `label` goes before a message about it."""
+
+    read_or_capture: Callable[[], bytes]
+    station: Station | None = None
+    label: str = ""
 
 
 def station_choice(request: StaffRequest) -> dict[str, Any]:
@@ -48,16 +60,17 @@ def taken_station(request: StaffRequest, station_id: UUID) -> Station:
     return station
 
 
-def sources_in(request: StaffRequest) -> Iterator[tuple[str, bytes | Station]]:
-    """The files that a capture page sent, or else its station. Each comes with a label."""
+def sources_in(request: StaffRequest) -> Iterator[ImageSource]:
+    """The files that a capture page sent, or else its station."""
     for file in request.FILES.getlist("images"):
-        yield f"{file.name}: ", file.read()
+        yield ImageSource(file.read, label=f"{file.name}: ")
     if not request.FILES:
         try:
             station_id = UUID(request.POST.get("station", ""))
         except ValueError:
             raise BadRequest from None
-        yield "", taken_station(request, station_id)
+        station = taken_station(request, station_id)
+        yield ImageSource(partial(capture_frame, station=station), station)
 
 
 @requires(Right.OPERATE)
