@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from http import HTTPStatus
 from uuid import UUID
 
-from django.conf import settings
 from django.db import transaction
 
-from ml import Engine, Template
+from ml import Template
 from ml.errors import PoorFrameError
 from webapp.accounts.models import Actor
 from webapp.audit import trail
@@ -16,12 +15,17 @@ from webapp.core import idempotency, jobs
 from webapp.core.database import scrub, writing
 from webapp.core.errors import Refusal
 from webapp.core.models import SiteRecord, reference
-from webapp.matching.engine import scoring_engine
 from webapp.matching.erasure import retire
 from webapp.matching.frames import sample_image
 from webapp.matching.models import Duplicate, Enrolment, GalleryChange, Sample
 from webapp.matching.retention import note_contact
-from webapp.matching.samples import new_sample, require_consent, template_of
+from webapp.matching.samples import (
+    enrolling_engine,
+    new_sample,
+    require_consent,
+    require_sample_count,
+    template_of,
+)
 from webapp.matching.search import (
     Candidate,
     compare_with,
@@ -42,7 +46,7 @@ _STATUS = {
 
 
 def enrol_files(*, person: Person, side: str, files: Sequence[bytes], actor: Actor) -> Enrolment:
-    _check_count(len(files))
+    require_sample_count(len(files))
     samples = [
         new_sample(person, sample_image(file, f"Image {number}: "))
         for number, file in enumerate(files, 1)
@@ -55,12 +59,12 @@ def enrol_files(*, person: Person, side: str, files: Sequence[bytes], actor: Act
 
 @writing()
 def enrol_samples(*, person: Person, side: str, ids: Sequence[UUID], actor: Actor) -> Enrolment:
-    _check_count(len(ids))
+    require_sample_count(len(ids))
     require_consent(person)
     enrolment = Enrolment.objects.create(
         person=person, side=side, actor=reference(actor), enrolled_by=str(actor)
     )
-    unused = person.samples.filter(pk__in=ids, enrolment=None, reason="")
+    unused = person.samples.pending().filter(pk__in=ids)
     if unused.update(enrolment=enrolment) != len(ids):
         raise Refusal("samples_expired", "These captures are too old. Start again.")
     idempotency.record_effect(enrolment)
@@ -85,9 +89,7 @@ def activate(enrolment: Enrolment) -> None:
     templates = [
         _usable_template(sample, number) for number, sample in enumerate(enrolment.samples.all(), 1)
     ]
-    engine = scoring_engine()
-    # However strict the site is today, it may go back to the default tomorrow.
-    engine.threshold = min(engine.threshold, Engine.threshold)
+    engine = enrolling_engine()
     # Two people in one enrolment would both open the door.
     if not templates or engine.odd_ones_out(templates):
         message = "The images do not all show the same wrist. Take the odd one again."
@@ -133,11 +135,6 @@ def remove_enrolment(*, person: Person, side: str, actor: trail.Who) -> None:
 def dismiss_duplicate(*, duplicate: Duplicate, actor: Actor) -> None:
     trail.record(actor, Action.DUPLICATE_DISMISSED, duplicate.person)
     duplicate.delete()
-
-
-def _check_count(count: int) -> None:
-    if not 1 <= count <= settings.MAX_SAMPLES:
-        raise Refusal("sample_count", f"An enrolment takes 1 to {settings.MAX_SAMPLES} images.")
 
 
 def _usable_template(sample: Sample, number: int) -> Template:

@@ -58,6 +58,12 @@ class Enrolment(Job, Sealing):
         return str(self.person_id)
 
 
+class SampleQuerySet(models.QuerySet["Sample"]):
+    def pending(self) -> "SampleQuerySet":
+        """The good samples that are not yet part of an enrolment."""
+        return self.filter(enrolment=None, reason="")
+
+
 class Sample(Job, Sealing):
     """A sample has no enrolment while the operator is still capturing the others."""
 
@@ -68,6 +74,8 @@ class Sample(Job, Sealing):
     model_version = models.CharField(max_length=12, blank=True)
     template = models.BinaryField(default=b"")
     image = models.BinaryField()
+
+    objects = SampleQuerySet.as_manager()
 
     class Meta:
         ordering = ("created_at",)

@@ -1,15 +1,20 @@
 """Samples, and the templates that are made from them."""
 
+from collections.abc import Sequence
 from http import HTTPStatus
 
-from ml import Template
+from django.conf import settings
+
+from ml import Engine, Template
 from ml.engine.quality import richness
 from ml.engine.template import FORMAT_VERSION
+from webapp.audit import trail
+from webapp.audit.models import Action
 from webapp.core import jobs
 from webapp.core.database import writing
 from webapp.core.errors import Refusal, busy
 from webapp.core.models import Job
-from webapp.matching.engine import engine
+from webapp.matching.engine import engine, scoring_engine
 from webapp.matching.frames import frame_of, sample_image
 from webapp.matching.models import Sample
 from webapp.people.models import Consent, Person
@@ -19,6 +24,41 @@ def require_consent(person: Person) -> None:
     """Asks the database, since they may have withdrawn after the request began."""
     if not Consent.objects.filter(person=person).exists():
         raise Refusal("no_consent", "Record this person's consent first.", HTTPStatus.CONFLICT)
+
+
+def require_sample_count(count: int) -> None:
+    if not 1 <= count <= settings.MAX_SAMPLES:
+        raise Refusal("sample_count", f"An enrolment takes 1 to {settings.MAX_SAMPLES} images.")
+
+
+def require_may_take_sample(*, person: Person, taken: Sequence[Sample]) -> None:
+    """Refuse one more sample before the camera is asked for it."""
+    require_sample_count(len(taken) + 1)
+    require_consent(person)
+
+
+def enrolling_engine() -> Engine:
+    """The engine under the threshold at which an enrolment's samples count as one wrist."""
+    scoring = scoring_engine()
+    # However strict the site is today, it may go back to the default tomorrow.
+    scoring.threshold = min(scoring.threshold, Engine.threshold)
+    return scoring
+
+
+def odd_ones_out(samples: Sequence[Sample]) -> list[Sample]:
+    """The samples that do not show the same wrist as the others."""
+    places = enrolling_engine().odd_ones_out([template_of(sample) for sample in samples])
+    return [samples[place] for place in places]
+
+
+def discard_sample(*, sample: Sample) -> None:
+    Sample.objects.pending().filter(pk=sample.pk).delete()
+
+
+def read_sample_image(*, sample: Sample, actor: trail.Who) -> bytes:
+    """Decrypt a sample's PNG, and audit that it was seen."""
+    trail.record(actor, Action.IMAGE_VIEWED, sample.person, sample=sample.pk)
+    return sample.unseal("image")
 
 
 def new_sample(person: Person, png: bytes, progress: str = Job.Progress.DONE) -> Sample:

@@ -15,13 +15,9 @@ from django_htmx.http import HttpResponseClientRedirect
 from ml.evaluation.datasets import SUFFIXES
 from webapp.accounts.access import StaffRequest, requires
 from webapp.accounts.roles import Right
-from webapp.audit import trail
-from webapp.audit.models import Action
 from webapp.core.errors import Refusal
-from webapp.matching import bulk, enrolments
-from webapp.matching.engine import scoring_engine
+from webapp.matching import bulk, enrolments, samples
 from webapp.matching.models import Duplicate, Sample, Side
-from webapp.matching.samples import require_consent, take_sample, template_of
 from webapp.people.models import Person
 from webapp.stations.views.operate import sources_in, station_choice
 
@@ -44,14 +40,14 @@ def change_samples(request: StaffRequest, person_id: UUID, side: str) -> HttpRes
     person, problems = _person(person_id, side), []
     taken = _taken(request, person)
     if dropped := request.POST.get("retake"):
-        person.samples.filter(pk__in=[s.pk for s in taken if str(s.pk) == dropped]).delete()
+        for sample in taken:
+            if str(sample.pk) == dropped:
+                samples.discard_sample(sample=sample)
         taken = _taken(request, person)
     for source in () if dropped else sources_in(request):
         try:
-            if len(taken) >= settings.MAX_SAMPLES:
-                raise Refusal("sample_count", f"{settings.MAX_SAMPLES} samples are the most.")
-            require_consent(person)
-            taken.append(take_sample(person=person, file=source.read_or_capture()))
+            samples.require_may_take_sample(person=person, taken=taken)
+            taken.append(samples.take_sample(person=person, file=source.read_or_capture()))
         except Refusal as refusal:
             problems.append(source.label + refusal.message)
     context = _context(request, person, side, taken) | {"problem": " ".join(problems)}
@@ -88,9 +84,9 @@ def remove(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
 @requires(Right.OPERATE)
 def captured_frame(request: StaffRequest, sample_id: UUID) -> HttpResponse:
     """An operator sees a sample only until it is enrolled."""
-    sample = get_object_or_404(Sample, pk=sample_id, enrolment=None, reason="")
-    trail.record(request.user, Action.IMAGE_VIEWED, sample.person, sample=sample.pk)
-    return HttpResponse(sample.unseal("image"), content_type="image/png")
+    sample = get_object_or_404(Sample.objects.pending(), pk=sample_id)
+    png = samples.read_sample_image(sample=sample, actor=request.user)
+    return HttpResponse(png, content_type="image/png")
 
 
 @requires(Right.OPERATE)
@@ -129,17 +125,17 @@ def _ids(request: StaffRequest) -> list[UUID]:
 
 
 def _taken(request: StaffRequest, person: Person) -> list[Sample]:
-    return list(person.samples.filter(pk__in=_ids(request), enrolment=None, reason=""))
+    return list(person.samples.pending().filter(pk__in=_ids(request)))
 
 
 def _context(
     request: StaffRequest, person: Person, side: str, taken: list[Sample]
 ) -> dict[str, Any]:
-    odd = scoring_engine().odd_ones_out([template_of(sample) for sample in taken])
+    odd = samples.odd_ones_out(taken)
     return {
         "person": person,
         "side": side,
-        "samples": [(sample, place in odd) for place, sample in enumerate(taken)],
+        "samples": [(sample, sample in odd) for sample in taken],
         "blanks": range(len(taken) + 1, _CAPTURES + 1),
         "all_agree": not odd,
     }
