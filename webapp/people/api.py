@@ -76,6 +76,7 @@ class PersonCalls(
                 present = services.access_of(person, [])
                 present["groups"] = list(person.groups.all())
                 services.change_access(person=person, actor=self.key, **present | access)
+                person.refresh_from_db(fields=["groups"])
         return self.answer(person)
 
     def perform_destroy(self, instance: Person) -> None:

@@ -1,10 +1,9 @@
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from http import HTTPStatus
 from typing import Any
 
 from django.db import transaction
-from django.utils import timezone
 
 from webapp.audit import trail
 from webapp.audit.models import Action
@@ -20,7 +19,7 @@ FIRST_CONSENT_TEXT = (
     "are stored and used to recognise me at this site. I can withdraw at any time, and they will "
     "then be erased."
 )
-BACKWARD_DATES = "The last valid day is before the first."
+_BATCH = 900
 
 
 def require_present(person: Person) -> None:
@@ -69,13 +68,36 @@ def change_access(
     actor: Who,
 ) -> None:
     require_present(person)
-    if valid_from and valid_until and valid_until < valid_from:
-        raise Refusal("invalid", BACKWARD_DATES)
+    require_ordered_dates(valid_from, valid_until)
     person.is_suspended = is_suspended
     person.valid_from, person.valid_until = valid_from, valid_until
     person.save(update_fields=["is_suspended", "valid_from", "valid_until"])
-    person.groups.set(groups)
-    trail.record(actor, Action.ACCESS_CHANGED, person, **access_of(person, groups))
+    store_groups([(person, groups)])
+    audit_access([(person, groups)], actor)
+
+
+def require_ordered_dates(valid_from: date | None, valid_until: date | None) -> None:
+    if valid_from and valid_until and valid_until < valid_from:
+        raise Refusal("invalid", "The last valid day is before the first.")
+
+
+def store_groups(groups_of: Sequence[tuple[Person, Collection[Group]]]) -> None:
+    """Replace these people's groups. Call it in a transaction."""
+    membership = Person.groups.through
+    for start in range(0, len(groups_of), _BATCH):
+        batch = groups_of[start : start + _BATCH]
+        membership.objects.filter(person__in=[person.pk for person, _ in batch]).delete()
+        membership.objects.bulk_create(
+            membership(person_id=person.pk, group_id=group.pk)
+            for person, groups in batch
+            for group in set(groups)
+        )
+
+
+def audit_access(groups_of: Iterable[tuple[Person, Collection[Group]]], actor: Who) -> None:
+    """Audit the access that these people have now been given."""
+    changes = ((person, access_of(person, groups)) for person, groups in groups_of)
+    trail.record_each(actor, Action.ACCESS_CHANGED, changes)
 
 
 def access_of(person: Person, groups: Collection[Group]) -> dict[str, Any]:
@@ -92,14 +114,25 @@ def access_of(person: Person, groups: Collection[Group]) -> dict[str, Any]:
 def record_consent(*, person: Person, version: int | None, actor: Who) -> None:
     """`version` is that of the text which they were shown. None stands for the present one."""
     require_present(person)
+    [consent] = store_consents([person], version, actor)
+    person.consent = consent
+    idempotency.record_effect(person)
+    trail.record(actor, Action.CONSENT_GIVEN, person, version=consent.text_id)
+
+
+def store_consents(people: Iterable[Person], version: int | None, actor: Who) -> list[Consent]:
+    """Store these people's consent to the present text. Call it in a transaction."""
     text = ConsentText.objects.latest()
     if version not in (None, text.version):
         message = "The consent text has just changed. Reload the page, and show them the new one."
         raise Refusal("consent_outdated", message, HTTPStatus.CONFLICT)
-    given = {"text": text, "recorded_by": str(actor), "recorded_at": timezone.now()}
-    person.consent, _ = Consent.objects.update_or_create(person=person, defaults=given)
-    idempotency.record_effect(person)
-    trail.record(actor, Action.CONSENT_GIVEN, person, version=text.version)
+    return Consent.objects.bulk_create(
+        (Consent(person_id=each.pk, text_id=text.pk, recorded_by=str(actor)) for each in people),
+        batch_size=900,
+        update_conflicts=True,
+        update_fields=["text", "recorded_by", "recorded_at"],
+        unique_fields=["person"],
+    )
 
 
 @writing()

@@ -13,11 +13,17 @@ from webapp.audit import trail
 from webapp.audit.models import Action, Event
 from webapp.core import idempotency
 from webapp.core.database import writing
-from webapp.core.errors import busy
+from webapp.core.errors import Refusal, busy
 from webapp.people.importing import cells
 from webapp.people.importing.sheets import Cell, Sheet, read_sheet
-from webapp.people.models import Consent, ConsentText, Group, Person, folded
-from webapp.people.services import BACKWARD_DATES, access_of, add_group
+from webapp.people.models import Consent, Group, Person, folded
+from webapp.people.services import (
+    add_group,
+    audit_access,
+    require_ordered_dates,
+    store_consents,
+    store_groups,
+)
 
 _DATES = ("valid_from", "valid_until")
 _COLUMNS = ("name", "search_text", "is_suspended", *_DATES)
@@ -102,7 +108,7 @@ class _Planner:
         try:
             if not row.problem:
                 step(row, self._sheet.rows[row.number])
-        except ValueError as error:
+        except (ValueError, Refusal) as error:
             row.problem = str(error)
         return row
 
@@ -138,8 +144,7 @@ class _Planner:
         person.name, person.search_text = named.name, named.search_text
         for column in found.keys() & _DATES:
             setattr(person, column, cells.read_date(found[column], self._date_order))
-        if person.valid_from and person.valid_until and person.valid_until < person.valid_from:
-            raise ValueError(BACKWARD_DATES)
+        require_ordered_dates(person.valid_from, person.valid_until)
         # An empty cell lifts no suspension.
         if (suspended := cells.read_flag(found.get("is_suspended", ""), "Suspended")) is not None:
             person.is_suspended = suspended
@@ -171,25 +176,8 @@ def _apply(plan: Plan, actor: trail.Who) -> None:
         update_fields=_COLUMNS,
         unique_fields=["id"],
     )
-    for start in range(0, len(changed), _BATCH):
-        people = [row.person for row in changed[start : start + _BATCH]]
-        _Membership.objects.filter(person__in=people).delete()
-    memberships = (
-        _Membership(person_id=row.person.pk, group_id=groups[name].pk)
-        for row in chain(added, changed)
-        for name in row.groups
-    )
-    _Membership.objects.bulk_create(memberships, batch_size=_BATCH)
-    text = ConsentText.objects.latest()
-    consents = (
-        Consent(person_id=row.person.pk, text_id=text.pk, recorded_by=str(actor))
-        for row in plan.rows
-        if row.gives_consent
-    )
-    Consent.objects.bulk_create(consents, batch_size=_BATCH)
-    trail.record_each(
-        actor,
-        Action.ACCESS_CHANGED,
-        ((r.person, access_of(r.person, [groups[name] for name in r.groups])) for r in changed),
-    )
+    groups_of = [(r.person, [groups[name] for name in r.groups]) for r in chain(changed, added)]
+    store_groups(groups_of)
+    store_consents((row.person for row in plan.rows if row.gives_consent), None, actor)
+    audit_access(groups_of[: len(changed)], actor)
     plan.is_applied = True
