@@ -10,6 +10,7 @@ from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Right, Role
 from webapp.core.addresses import site_address
 from webapp.core.api import Calls, Plain
+from webapp.core.models import max_length
 
 
 class StaffSerializer(serializers.ModelSerializer[Staff]):
@@ -20,7 +21,9 @@ class StaffSerializer(serializers.ModelSerializer[Staff]):
 
 
 class NewStaffSerializer(Plain):
-    username = serializers.CharField(max_length=150, validators=[Staff.username_validator])
+    username = serializers.CharField(
+        max_length=max_length(Staff, "username"), validators=[Staff.username_validator]
+    )
     password = serializers.CharField(trim_whitespace=False, validators=[validate_password])
     role = serializers.ChoiceField(Role.choices)
 

@@ -5,12 +5,15 @@ from django.contrib.auth import password_validation
 
 from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Role
+from webapp.core.models import max_length
 
 _NEW_PASSWORD = forms.PasswordInput({"autocomplete": "new-password"})
 
 
 class FirstAdminForm(forms.Form):
-    username = forms.CharField(max_length=150, validators=[Staff.username_validator])
+    username = forms.CharField(
+        max_length=max_length(Staff, "username"), validators=[Staff.username_validator]
+    )
     password = forms.CharField(
         strip=False,
         widget=_NEW_PASSWORD,

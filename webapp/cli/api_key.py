@@ -12,8 +12,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     open_database()
+    from webapp.accounts.models import ApiKey
     from webapp.accounts.services import create_api_key
     from webapp.audit.trail import COMMAND_LINE
+    from webapp.core.models import max_length
 
-    _, key = create_api_key(name=options.name[:100], role=options.role, actor=COMMAND_LINE)
+    name = options.name[: max_length(ApiKey, "name")]
+    _, key = create_api_key(name=name, role=options.role, actor=COMMAND_LINE)
     print(key)

@@ -1,6 +1,6 @@
 import threading
 import uuid
-from typing import ClassVar
+from typing import Any, ClassVar, cast
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import OperationalError, models
@@ -12,6 +12,11 @@ from webapp.core import vault
 def reference(row: models.Model | str) -> str:
     """Names a row of any table without saying whose it is."""
     return row if isinstance(row, str) else f"{row._meta.model_name}:{row.pk}"
+
+
+def max_length(model: type[models.Model], field: str) -> int:
+    """The limit of a model's text field, for the forms, serializers and imports that fill it."""
+    return cast(int, cast(Any, model._meta.get_field(field)).max_length)
 
 
 class SiteRecord(models.Model):

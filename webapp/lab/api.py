@@ -13,9 +13,11 @@ from rest_framework.response import Response
 from webapp.accounts.roles import Right
 from webapp.core import jobs
 from webapp.core.api import Calls, Plain
+from webapp.core.models import max_length
 from webapp.lab import services
 from webapp.lab.methods import method_choices
 from webapp.lab.models import Evaluation, LabImage, Matcher, Trial
+from webapp.people.models import Person
 
 
 def _known_method(name: str) -> None:
@@ -35,11 +37,11 @@ class LabImageSerializer(Plain):
 
 
 class EnrolledSerializer(Plain):
-    external_id = serializers.CharField(max_length=100)
+    external_id = serializers.CharField(max_length=max_length(Person, "external_id"))
 
 
 class MatcherSerializer(Plain):
-    name = serializers.SlugField(max_length=40)
+    name = serializers.SlugField(max_length=max_length(Matcher, "name"))
     file = serializers.FileField(write_only=True)
 
 

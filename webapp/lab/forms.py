@@ -1,7 +1,9 @@
 from django import forms
 
+from webapp.core.models import max_length
 from webapp.lab.methods import method_choices
-from webapp.lab.models import LabImage
+from webapp.lab.models import LabImage, Matcher
+from webapp.people.models import Person
 
 
 class TrialForm(forms.Form):
@@ -11,7 +13,9 @@ class TrialForm(forms.Form):
 
 
 class EnrolledForm(forms.Form):
-    external_id = forms.CharField(label="ID of an enrolled person", max_length=100)
+    external_id = forms.CharField(
+        label="ID of an enrolled person", max_length=max_length(Person, "external_id")
+    )
 
 
 class EvaluationForm(forms.Form):
@@ -26,7 +30,9 @@ class EvaluationForm(forms.Form):
 
 
 class MatcherForm(forms.Form):
-    name = forms.SlugField(max_length=40, help_text="Letters, digits and hyphens.")
+    name = forms.SlugField(
+        max_length=max_length(Matcher, "name"), help_text="Letters, digits and hyphens."
+    )
     file = forms.FileField(
         label="TFLite file", help_text="It takes two vein masks, and gives one probability."
     )

@@ -15,6 +15,7 @@ from webapp.audit.trail import Who
 from webapp.core import idempotency, jobs
 from webapp.core.database import writing
 from webapp.core.errors import Refusal, gone
+from webapp.core.models import max_length
 from webapp.lab.models import Evaluation, LabImage, LabJob, Matcher, Trial
 from webapp.matching.frames import sample_image
 from webapp.matching.models import Sample
@@ -25,7 +26,7 @@ _REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; 
 
 
 def add_image(*, file: bytes, label: str, actor: Who) -> LabImage:
-    return _keep(LabImage(label=label[:200]), sample_image(file), actor)
+    return _keep(LabImage(label=label[: max_length(LabImage, "label")]), sample_image(file), actor)
 
 
 @writing()
@@ -90,7 +91,7 @@ def start_trial(*, probe: LabImage, reference: LabImage, method: str, actor: Who
 def start_evaluation(
     *, methods: Sequence[str], file: "UploadedFile[bytes] | None", actor: Who
 ) -> Evaluation:
-    title = str(file.name)[:200] if file else "20 synthetic wrists"
+    title = str(file.name)[: max_length(Evaluation, "title")] if file else "20 synthetic wrists"
     evaluation = Evaluation(title=title, methods=list(dict.fromkeys(methods)))
     if file:
         try:

@@ -130,6 +130,8 @@ class Attempt(Job):
         VERIFY = "verify"
         IDENTIFY = "identify"
 
+    MAX_NOTE_LENGTH = 2000
+
     kind = models.CharField(max_length=8, choices=Kind)
     actor = models.CharField(max_length=60)
     actor_name = models.CharField(max_length=200)

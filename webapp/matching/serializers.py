@@ -28,7 +28,7 @@ class VerifySerializer(IdentifySerializer):
 
 class FlagSerializer(Plain):
     is_flagged = serializers.BooleanField()
-    note = serializers.CharField(max_length=2000, allow_blank=True)
+    note = serializers.CharField(max_length=Attempt.MAX_NOTE_LENGTH, allow_blank=True)
 
 
 class DuplicateSerializer(serializers.ModelSerializer[Duplicate]):

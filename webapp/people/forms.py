@@ -1,7 +1,8 @@
 from django import forms
 
+from webapp.core.models import max_length
 from webapp.people.importing.cells import DateOrder
-from webapp.people.models import Group
+from webapp.people.models import Group, Person
 
 
 def date_field(label: str | None = None) -> forms.DateField:
@@ -10,9 +11,13 @@ def date_field(label: str | None = None) -> forms.DateField:
 
 
 class NameForm(forms.Form):
-    name = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True}))
+    name = forms.CharField(
+        max_length=max_length(Person, "name"), widget=forms.TextInput({"autofocus": True})
+    )
     external_id = forms.CharField(
-        label="ID", max_length=100, help_text="The number that your other records use for them."
+        label="ID",
+        max_length=max_length(Person, "external_id"),
+        help_text="The number that your other records use for them.",
     )
 
 
@@ -36,7 +41,7 @@ class AccessForm(forms.Form):
 
 
 class GroupForm(forms.Form):
-    name = forms.CharField(max_length=100)
+    name = forms.CharField(max_length=max_length(Group, "name"))
 
 
 class ImportForm(forms.Form):

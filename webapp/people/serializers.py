@@ -3,6 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from webapp.core.api import Plain
+from webapp.core.models import max_length
 from webapp.people.importing.cells import DateOrder
 from webapp.people.models import ConsentText, Group, Person
 
@@ -33,8 +34,8 @@ class PersonSerializer(serializers.ModelSerializer[Person]):
 
 
 class NameSerializer(Plain):
-    external_id = serializers.CharField(max_length=100)
-    name = serializers.CharField(max_length=200)
+    external_id = serializers.CharField(max_length=max_length(Person, "external_id"))
+    name = serializers.CharField(max_length=max_length(Person, "name"))
 
 
 class NewPersonSerializer(NameSerializer):
@@ -64,7 +65,7 @@ class ConsentTextSerializer(serializers.ModelSerializer[ConsentText]):
 
 class GroupSerializer(Plain):
     id = serializers.IntegerField(read_only=True)
-    name = serializers.CharField(max_length=100)
+    name = serializers.CharField(max_length=max_length(Group, "name"))
 
 
 class ImportSerializer(Plain):

@@ -10,6 +10,7 @@ from webapp.accounts.api import LinkSerializer
 from webapp.accounts.roles import Right
 from webapp.core.addresses import site_address
 from webapp.core.api import Calls, Plain
+from webapp.core.models import max_length
 from webapp.people.serializers import group_ids
 from webapp.stations import doors, pairing, services
 from webapp.stations.models import Station, StationEvent
@@ -17,7 +18,7 @@ from webapp.stations.models import Station, StationEvent
 
 class StationSerializer(Plain):
     id = serializers.UUIDField(read_only=True)
-    name = serializers.CharField(max_length=100)
+    name = serializers.CharField(max_length=max_length(Station, "name"))
     is_unattended = serializers.BooleanField(required=False)
     allowed_groups = group_ids(required=False)
     is_online = serializers.BooleanField(read_only=True)
@@ -26,7 +27,7 @@ class StationSerializer(Plain):
 
 
 class NewStationSerializer(Plain):
-    name = serializers.CharField(max_length=100)
+    name = serializers.CharField(max_length=max_length(Station, "name"))
 
 
 class PairingSerializer(Plain):
@@ -35,7 +36,7 @@ class PairingSerializer(Plain):
 
 
 class UnlockSerializer(Plain):
-    reason = serializers.CharField(max_length=500)
+    reason = serializers.CharField(max_length=StationEvent.MAX_REASON_LENGTH)
 
 
 class DoorEventSerializer(serializers.ModelSerializer[StationEvent]):

@@ -88,6 +88,8 @@ class StationEvent(models.Model):
         MANUAL_UNLOCK = "manual_unlock", "Unlocked by hand"
         REFUSED_CAPTURE = "refused_capture", "Capture refused"
 
+    MAX_REASON_LENGTH = 500
+
     # An unlock on a match has its attempt's id, so that no attempt can unlock twice.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     station = models.ForeignKey(Station, models.PROTECT, related_name="events")

@@ -8,13 +8,14 @@ from rest_framework.response import Response
 
 from webapp.accounts.roles import Right
 from webapp.core.api import Calls, Plain
+from webapp.core.models import max_length
 from webapp.webhooks import services
 from webapp.webhooks.models import Delivery, Webhook
 
 
 class WebhookSerializer(Plain):
     id = serializers.UUIDField(read_only=True)
-    url = serializers.CharField(max_length=500)
+    url = serializers.CharField(max_length=max_length(Webhook, "url"))
     signing_secret = serializers.CharField(
         read_only=True, allow_null=True, help_text="Null once created."
     )

@@ -7,13 +7,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from webapp.accounts.access import StaffRequest, requires
 from webapp.accounts.roles import Right
+from webapp.core.models import max_length
 from webapp.core.views import page_of, posted, submit
 from webapp.webhooks import services
 from webapp.webhooks.models import Webhook
 
 
 class WebhookForm(forms.Form):
-    url = forms.CharField(label="Address", max_length=500, widget=forms.URLInput)
+    url = forms.CharField(
+        label="Address", max_length=max_length(Webhook, "url"), widget=forms.URLInput
+    )
 
 
 @requires(Right.ADMINISTER)

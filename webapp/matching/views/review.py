@@ -26,7 +26,9 @@ _HIGHEST_SPOKEN_SCORE = 9
 
 class FlagForm(forms.Form):
     is_flagged = forms.BooleanField(label="Flag this attempt", required=False)
-    note = forms.CharField(max_length=2000, required=False, widget=forms.Textarea({"rows": 3}))
+    note = forms.CharField(
+        max_length=Attempt.MAX_NOTE_LENGTH, required=False, widget=forms.Textarea({"rows": 3})
+    )
 
 
 def outcome_context(request: StaffRequest, attempt: Attempt) -> dict[str, Any]:

@@ -9,7 +9,9 @@ from functools import lru_cache
 from dateutil import parser
 from django.db import models
 
+from webapp.core.models import max_length
 from webapp.people.importing.sheets import Cell
+from webapp.people.models import Person
 
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})[-/.] ?(\d{4}|\d\d)(?:[ T,].*)?")
 _YES = {"yes", "y", "true", "1", "x", "ja", "oui", "si", "sí", "wahr"}
@@ -79,7 +81,7 @@ def read_text(cell: Cell, heading: str, longest: int) -> str:
 
 
 def read_id(cell: Cell) -> str:
-    text = read_text(cell, "ID", 100)
+    text = read_text(cell, "ID", max_length(Person, "external_id"))
     if isinstance(cell, date) or re.fullmatch(r"\d[.,]\d+E\+\d+", text):
         raise ValueError(f"The spreadsheet has turned the ID into {text}. Store the IDs as text.")
     # Some programs write every number with a decimal point.

@@ -14,6 +14,7 @@ from webapp.audit.models import Action, Event
 from webapp.core import idempotency
 from webapp.core.database import writing
 from webapp.core.errors import Refusal, busy
+from webapp.core.models import max_length
 from webapp.people.importing import cells
 from webapp.people.importing.sheets import Cell, Sheet, read_sheet
 from webapp.people.models import Consent, Group, Person, folded
@@ -121,7 +122,7 @@ class _Planner:
         if not whole and str(last).startswith(f"{found['first_name']} "):
             name = last
         row.person.external_id = external_id
-        row.person.rename(cells.read_text(name, "name", 200), external_id)
+        row.person.rename(cells.read_text(name, "name", max_length(Person, "name")), external_id)
         if row.number in self._sheet.overlong:
             raise ValueError("It has more cells than the header. Put quotes around a name.")
         if (first := self._first_row.setdefault(external_id, row.number)) != row.number:
@@ -158,7 +159,11 @@ class _Planner:
 
     def _group_names(self, cell: str) -> set[str]:
         parts = [cell] if folded(cell) in self._spelling else re.split("[;,|\n]", cell)
-        names = [cells.read_text(part, "group", 100) for part in parts if part.strip()]
+        names = [
+            cells.read_text(part, "group", max_length(Group, "name"))
+            for part in parts
+            if part.strip()
+        ]
         return {self._spelling.setdefault(folded(name), name) for name in names}
 
 

@@ -13,6 +13,7 @@ from devicebridge import protocol
 from webapp.accounts.access import StaffRequest, requires
 from webapp.accounts.roles import Right
 from webapp.core.addresses import site_address
+from webapp.core.models import max_length
 from webapp.core.views import posted, submit
 from webapp.matching.banks import calibrate_banks
 from webapp.people.models import Group
@@ -22,7 +23,7 @@ from webapp.stations.views.operate import taken_station
 
 
 class NewStationForm(forms.Form):
-    name = forms.CharField(max_length=100)
+    name = forms.CharField(max_length=max_length(Station, "name"))
 
 
 class StationForm(NewStationForm):

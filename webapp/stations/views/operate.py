@@ -17,14 +17,17 @@ from webapp.accounts.roles import Right
 from webapp.core.views import posted, submit
 from webapp.stations import doors, holding
 from webapp.stations.captures import capture_frame
-from webapp.stations.models import Station
+from webapp.stations.models import Station, StationEvent
 
 
 class UnlockForm(forms.Form):
     station = forms.ModelChoiceField(
         Station.objects.filter(reported__has_relay=True), empty_label=None
     )
-    reason = forms.CharField(max_length=500, help_text="It is logged with your name, and kept.")
+    reason = forms.CharField(
+        max_length=StationEvent.MAX_REASON_LENGTH,
+        help_text="It is logged with your name, and kept.",
+    )
 
 
 @dataclass(frozen=True)
