@@ -1,5 +1,7 @@
 """Every Celery task. Each is safe to run twice."""
 
+from functools import partial
+
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
@@ -13,7 +15,11 @@ from webapp.matching.search import index
 from webapp.webhooks import delivery
 
 _JOBS = [
-    jobs.register(Attempt, decisions.decide, decisions.ask_to_retry),
+    jobs.register(
+        Attempt,
+        partial(decisions.decide, on_decided=delivery.queue_deliveries),
+        partial(decisions.ask_to_retry, on_decided=delivery.queue_deliveries),
+    ),
     jobs.register(Sample, samples.examine, samples.reject),
     jobs.register(Enrolment, enrolments.activate, enrolments.reject),
     jobs.register(Trial, lab.run_trial, lab.give_up),

@@ -14,7 +14,7 @@ from tests.support.frames import ADA, STRANGER, png
 from webapp.asgi import application
 from webapp.matching.models import Attempt
 from webapp.people.models import Group, Person
-from webapp.stations import doors, messaging, pairing
+from webapp.stations import messaging, pairing
 from webapp.stations.models import Station, StationEvent
 
 
@@ -48,9 +48,9 @@ class Bridge(ApplicationCommunicator):
 
 
 @pytest.fixture
-def door(api, monkeypatch):
+def door(api, settings):
     # A busy test machine must not make a decision late.
-    monkeypatch.setattr(doors, "UNLOCK_WITHIN_SECONDS", 60)
+    settings.UNLOCK_WITHIN_SECONDS = 60
     api.enrolled("Ada", ADA)
     station = Station.objects.create(name="Door", is_unattended=True)
     group = Group.objects.create(name="Lab")
@@ -96,8 +96,8 @@ def test_anyone_else_is_kept_out_and_logged_with_the_reason(door, change, wrist,
     assert not StationEvent.objects.exists()
 
 
-def test_a_late_decision_opens_nothing(door, monkeypatch):
-    monkeypatch.setattr(doors, "UNLOCK_WITHIN_SECONDS", 0)
+def test_a_late_decision_opens_nothing(door, settings):
+    settings.UNLOCK_WITHIN_SECONDS = 0
     assert present(door, ADA) == ([], False)
 
 

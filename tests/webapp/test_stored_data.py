@@ -19,6 +19,7 @@ from webapp.matching.calibration import calibrate_site
 from webapp.matching.models import Attempt, Enrolment, Probe, Sample
 from webapp.people.models import Person
 from webapp.people.services import erase_person
+from webapp.webhooks.delivery import queue_deliveries
 
 
 def test_the_migrations_are_complete(site):
@@ -93,7 +94,7 @@ def test_a_task_delivered_twice_has_one_effect(api):
     attempt = api.verify(api.enrolled("Ada", ADA), png(ADA, 2)).json()
     LIVE.tasks["carpus.attempt"](attempt["id"])
     # A worker that was given up for dead may still finish its copy.
-    decisions.decide(Attempt.objects.get())
+    decisions.decide(Attempt.objects.get(), on_decided=queue_deliveries)
     enrolments.activate(Enrolment.objects.get())
     enrolments.reject(Enrolment.objects.get(), "fault", "")
     assert api.get("/api/v1/attempts/").json()["results"] == [attempt]

@@ -23,7 +23,10 @@ class RepeatedError(Exception):
 
 @contextmanager
 def expecting(receipt: Receipt) -> Iterator[None]:
-    """Raises `RepeatedError`, now or from `record_effect`, if the key has already had its effect."""
+    """Run a request that has an Idempotency-Key.
+
+    Raises `RepeatedError`, now or from `record_effect`, if the key has already had its effect.
+    """
     _check_is_new(receipt)
     before = _expected.set(receipt)
     try:

@@ -2,12 +2,14 @@
 
 import logging
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
+from webapp.access.rule import why_denied
 from webapp.core import jobs
 from webapp.core.database import writing
 from webapp.core.errors import Refusal
@@ -26,20 +28,16 @@ from webapp.matching.search import (
     rebuilding,
 )
 from webapp.people.models import Person
-from webapp.stations.models import Station
-from webapp.webhooks.delivery import queue_deliveries
 
 logger = logging.getLogger(__name__)
 
 _CANDIDATES_KEPT = 5
-_DENIALS = {
-    "suspended": "They are suspended.",
-    "out_of_date": "Their access is not valid today.",
-    "not_allowed": "They are in no group that this station allows.",
-}
+# Called in the transaction that stores a decision, so that the layers above miss none.
+_OnDecided = Callable[[Attempt], None]
 
 
-def decide(attempt: Attempt) -> None:
+def decide(attempt: Attempt, *, on_decided: _OnDecided) -> None:
+    """Compare an attempt's frame, apply the access rule, and store the decision."""
     waited, started = _milliseconds_since_start(attempt), time.perf_counter()
     try:
         stored = Probe.objects.get(pk=attempt.pk)
@@ -75,17 +73,17 @@ def decide(attempt: Attempt) -> None:
             results |= {"score": best.score, "reference": best.sample}
         if best and person and best.score >= threshold:
             results |= {"decision": Decision.MATCH, "person": person}
-            if denial := _denial(person, attempt.station):
-                results.update(decision=Decision.DENIED, reason=denial, advice=_DENIALS[denial])
+            if denial := why_denied(person=person, station=attempt.station, at=timezone.now()):
+                results.update(decision=Decision.DENIED, reason=denial.value, advice=denial.label)
             note_contact(person)
         elif not found.is_complete:
             raise rebuilding()
-        _finish(attempt, **results)
+        _finish(attempt, on_decided, **results)
 
 
-def ask_to_retry(attempt: Attempt, reason: str, advice: str) -> None:
+def ask_to_retry(attempt: Attempt, reason: str, advice: str, *, on_decided: _OnDecided) -> None:
     with writing():
-        _finish(attempt, decision=Decision.RETRY, reason=reason, advice=advice)
+        _finish(attempt, on_decided, decision=Decision.RETRY, reason=reason, advice=advice)
 
 
 def _best_still_enrolled(candidates: list[Candidate]) -> tuple[Candidate | None, Person | None]:
@@ -98,23 +96,12 @@ def _best_still_enrolled(candidates: list[Candidate]) -> tuple[Candidate | None,
     return None, None
 
 
-def _denial(person: Person, station: Station | None) -> str | None:
-    if person.is_suspended:
-        return "suspended"
-    if not person.is_in_date:
-        return "out_of_date"
-    # A door with no groups lets nobody in. An operator's desk with none is open to all.
-    if station and (station.is_unattended or station.allowed_groups.exists()):
-        return None if station.allowed_groups.filter(people=person).exists() else "not_allowed"
-    return None
-
-
-def _finish(attempt: Attempt, decision: str, **results: object) -> None:
+def _finish(attempt: Attempt, on_decided: _OnDecided, decision: str, **results: object) -> None:
     milliseconds = _milliseconds_since_start(attempt)
     if not jobs.finish(attempt, decision=decision, milliseconds=milliseconds, **results):
         return
     throttle.count(attempt, decision)
-    queue_deliveries(attempt)
+    on_decided(attempt)
     logger.info("decided", extra={"attempt": attempt.pk, "decision": decision})
     if claimed := attempt.person_id:
         # Further verifies of this person may be waiting to see how this one went.

@@ -3,6 +3,7 @@
 import logging
 from uuid import UUID
 
+from django.conf import settings
 from django.utils import timezone
 
 from devicebridge import protocol
@@ -49,10 +50,8 @@ def _identify(station: Station) -> tuple[str, str]:
     submit_attempt(attempt=attempt, file=capture_frame(station=station))
     is_decided = jobs.wait(attempt)
     waited = (timezone.now() - attempt.created_at).total_seconds()
-    if not is_decided or waited > doors.UNLOCK_WITHIN_SECONDS:
+    if not is_decided or waited > settings.UNLOCK_WITHIN_SECONDS:
         raise Refusal("late", "The decision came too late to open the door.")
     if attempt.decision == Decision.MATCH:
-        doors.unlock_on_match(
-            station=station, attempt_id=attempt.pk, captured_at=attempt.created_at
-        )
+        doors.unlock_on_match(station=station, attempt=attempt)
     return attempt.decision, attempt.advice if attempt.decision == Decision.RETRY else ""

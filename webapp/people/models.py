@@ -1,5 +1,6 @@
 import unicodedata
 import uuid
+from datetime import date
 
 from django.db import models
 from django.urls import reverse
@@ -59,9 +60,11 @@ class Person(models.Model):
 
     @property
     def is_in_date(self) -> bool:
-        """Both dates are included, in the site's time zone."""
-        today = timezone.localdate()
-        return (self.valid_from or today) <= today <= (self.valid_until or today)
+        return self.is_valid_on(timezone.localdate())
+
+    def is_valid_on(self, day: date) -> bool:
+        """Whether the day lies within their dates. The first and the last day both count."""
+        return (self.valid_from or day) <= day <= (self.valid_until or day)
 
 
 class ConsentText(models.Model):

@@ -8,6 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from channels.db import database_sync_to_async
+from django.conf import settings
 from django.utils import timezone
 from msgspec.structs import asdict
 
@@ -37,7 +38,7 @@ class BridgeConsumer(SocketConsumer):
     station: Station
     # A socket speaks for its station from its first status on, so `check` displaces no one.
     status: protocol.Status | None = None
-    settings: protocol.Settings | None = None
+    sent_settings: protocol.Settings | None = None
     is_dropped = False
     # The bridge's clock less this machine's. A late status only makes an unlock expire sooner.
     clock_offset = 0.0
@@ -85,13 +86,13 @@ class BridgeConsumer(SocketConsumer):
         await self.send(bytes_data=event["data"])
         command = protocol.decode_command(event["data"])
         if isinstance(command, protocol.Settings):
-            self.settings = command
+            self.sent_settings = command
         # A viewer that has just come needs the status before the next heartbeat.
         elif isinstance(command, protocol.Watch):
             await messaging.show_status(self.station, self.status)
 
     async def unlock(self, event: dict[str, Any]) -> None:
-        seconds_left = event["since"] + doors.UNLOCK_WITHIN_SECONDS - time.time()
+        seconds_left = event["since"] + settings.UNLOCK_WITHIN_SECONDS - time.time()
         order = protocol.Unlock(
             UUID(event["id"]), time.monotonic() + self.clock_offset + seconds_left
         )
@@ -128,5 +129,5 @@ class BridgeConsumer(SocketConsumer):
             await messaging.call_viewers(self.station)
         await self.station.arefresh_from_db(fields=["is_unattended", "bank"])
         wanted = protocol.Settings(self.station.is_unattended, self.station.bank)
-        if wanted != self.settings:
+        if wanted != self.sent_settings:
             await self.command({"data": protocol.encode(wanted)})

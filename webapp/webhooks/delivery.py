@@ -6,6 +6,7 @@ from datetime import timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -14,7 +15,6 @@ from webapp.celery import LONG, send
 from webapp.core.database import release_connection, writing
 from webapp.core.jobs import stopping
 from webapp.matching.models import Attempt
-from webapp.stations.doors import UNLOCK_WITHIN_SECONDS
 from webapp.webhooks.models import Delivery, Webhook
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ def _payload(attempt: Attempt) -> str:
         "external_id": admitted and admitted.external_id,
         "claimed": attempt.claimed_id,
         "station": attempt.station_id,
-        "expires_at": attempt.created_at + timedelta(seconds=UNLOCK_WITHIN_SECONDS),
+        "expires_at": attempt.created_at + timedelta(seconds=settings.UNLOCK_WITHIN_SECONDS),
     }
     event = {"type": "attempt.decided", "timestamp": attempt.created_at, "data": data}
     return json.dumps(event, cls=DjangoJSONEncoder)
