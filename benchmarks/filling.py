@@ -21,11 +21,12 @@ def fill(count: int) -> None:
 
     from ml.engine.gallery import summarise
     from ml.synthetic import synthetic_frame
+    from webapp.attempts.models import Attempt
     from webapp.audit import trail
     from webapp.audit.models import Action
     from webapp.core.database import writing
-    from webapp.matching.engine import engine
-    from webapp.matching.models import Attempt, Enrolment, GalleryChange
+    from webapp.core.engine import engine
+    from webapp.enrolments.models import Enrolment, GalleryChange
     from webapp.people.models import Person
     from webapp.stations.models import Station
 

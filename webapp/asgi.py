@@ -11,8 +11,8 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webapp.settings")
 pages = WSGIMiddleware(get_wsgi_application(), workers=48)  # type: ignore[arg-type]
 
 # These need Django's apps loaded.
-from webapp.core.gate import Gate  # noqa: E402
-from webapp.stations.routing import socket_patterns  # noqa: E402
+from webapp.core.request_limits import Gate  # noqa: E402
+from webapp.sockets.routing import socket_patterns  # noqa: E402
 
 application = ProtocolTypeRouter(
     {"http": Gate(pages), "websocket": CookieMiddleware(URLRouter(socket_patterns))}

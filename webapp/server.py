@@ -5,17 +5,17 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 
 import uvicorn
 from django.conf import settings
 from django.db import close_old_connections
 from django.urls import get_resolver
-from filelock import FileLock, Timeout
 
 from devicebridge.link import LOOPBACK_HOSTS
 from devicebridge.protocol import MAX_MESSAGE_BYTES
+from webapp.core.server_lock import only_server
 from webapp.site import SiteError, database_url, open_site
 from webapp.tls import Tls, own_certificate
 from webapp.workers import running_workers
@@ -96,17 +96,3 @@ def exit_on_signals() -> None:
     """The default would skip every clean-up. uvicorn raises the signal again after its own."""
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda *_: sys.exit(0))
-
-
-@contextmanager
-def only_server() -> Iterator[None]:
-    """The broker and the channel layer are in memory, so a second server would lose messages."""
-    try:
-        lock = FileLock(settings.SITE.folder / "server.lock").acquire(timeout=0)
-    except Timeout:
-        raise SiteError(
-            f"Another server is running on {settings.SITE.folder}. Stop it first. To run several, "
-            "set DATABASE_URL and REDIS_URL."
-        ) from None
-    with lock:
-        yield

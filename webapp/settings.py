@@ -75,25 +75,26 @@ INSTALLED_APPS = [
     "webapp.accounts",
     "webapp.people",
     "webapp.stations",
-    "webapp.matching",
-    "webapp.webhooks",
+    "webapp.enrolments",
+    "webapp.attempts",
+    "webapp.notifications",
     "webapp.lab",
 ]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "webapp.core.middleware.private_pages",
+    "webapp.console.middleware.private_pages",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "webapp.accounts.access.SignInRequiredMiddleware",
+    "webapp.console.permissions.SignInRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "webapp.core.middleware.RefusalMiddleware",
+    "webapp.console.middleware.RefusalMiddleware",
 ]
 
 EMBEDDED_DATABASE = {
@@ -158,7 +159,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "webapp.core.views.scanned_part",
+                "webapp.console.pages.scanned_part",
             ]
         },
     }
@@ -200,13 +201,13 @@ FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler
 FILE_UPLOAD_MAX_MEMORY_SIZE = MAX_REQUEST_BYTES
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["webapp.accounts.guards.ApiKeyAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["webapp.accounts.guards.HasRight"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["webapp.api.authentication.ApiKeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["webapp.api.authentication.HasRight"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
     "PAGE_SIZE": 50,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "webapp.core.api_errors.handle_error",
+    "EXCEPTION_HANDLER": "webapp.api.errors.handle_error",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Carpus",
@@ -217,10 +218,10 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
     "SERVE_AUTHENTICATION": [
-        "webapp.accounts.guards.ApiKeyAuthentication",
+        "webapp.api.authentication.ApiKeyAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "POSTPROCESSING_HOOKS": ["webapp.core.api_errors.add_what_all_calls_share"],
+    "POSTPROCESSING_HOOKS": ["webapp.api.errors.add_what_all_calls_share"],
 }
 
 LOG_LEVEL = os.environ.get("CARPUS_LOG_LEVEL", "WARNING").upper()

@@ -5,14 +5,17 @@ from functools import partial
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from webapp.celery import LIVE, LONG, send, task
+from webapp.attempts import decisions
+from webapp.attempts.models import Attempt
 from webapp.core import health, idempotency, jobs
+from webapp.core.queues import LIVE, LONG, send, task
+from webapp.enrolments import enrolling, rebuilding, samples
+from webapp.enrolments.models import Enrolment, Sample
+from webapp.enrolments.search import index
 from webapp.lab import work as lab
 from webapp.lab.models import Evaluation, Trial
-from webapp.matching import decisions, enrolments, rebuilding, retention, samples
-from webapp.matching.models import Attempt, Enrolment, Sample
-from webapp.matching.search import index
-from webapp.webhooks import delivery
+from webapp.notifications import delivery
+from webapp.privacy import retention
 
 _JOBS = [
     jobs.register(
@@ -21,7 +24,7 @@ _JOBS = [
         partial(decisions.ask_to_retry, on_decided=delivery.queue_deliveries),
     ),
     jobs.register(Sample, samples.examine, samples.reject),
-    jobs.register(Enrolment, enrolments.activate, enrolments.reject),
+    jobs.register(Enrolment, enrolling.activate, enrolling.reject),
     jobs.register(Trial, lab.run_trial, lab.give_up),
     jobs.register(Evaluation, lab.run_evaluation, lab.give_up),
 ]

@@ -8,7 +8,7 @@ from celery.beat import Scheduler, Service
 from celery.worker import state
 from django.conf import settings
 
-from webapp.celery import LIVE, LONG
+from webapp.core.queues import LIVE, LONG
 
 # The engine keeps a core busy. Long jobs mostly wait, for a child process or for the network.
 QUEUES = {"live": (LIVE, 2), "long": (LONG, 8)}
@@ -17,7 +17,7 @@ QUEUES = {"live": (LIVE, 2), "long": (LONG, 8)}
 @contextmanager
 def running_workers(queues: Collection[str] = tuple(QUEUES)) -> Iterator[None]:
     from webapp.core import jobs
-    from webapp.matching.engine import engine
+    from webapp.core.engine import engine
     from webapp.tasks import start_work
 
     # A model that cannot be loaded should stop the start, and not fail each decision.

@@ -1,4 +1,4 @@
-// Shows an unattended station's results. See webapp/stations/kiosk_socket.py.
+// Shows an unattended station's results. See webapp/sockets/kiosk.py.
 
 const screen = document.querySelector("[data-kiosk]");
 

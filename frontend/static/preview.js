@@ -1,4 +1,4 @@
-// Shows a station's live picture. The messages are described in webapp/stations/viewer_socket.py.
+// Shows a station's live picture. The messages are described in webapp/sockets/viewer.py.
 
 import { captureByItself, clearGuidance, drawGuidance } from "./guide.js";
 

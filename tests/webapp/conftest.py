@@ -11,8 +11,8 @@ from tests.support.frames import png
 from webapp.accounts.models import Staff
 from webapp.accounts.services import create_api_key
 from webapp.core.models import SiteRecord
-from webapp.keeping.opening import found_site
-from webapp.matching import search
+from webapp.enrolments import search
+from webapp.startup import found_site
 from webapp.workers import running_workers
 
 

@@ -13,11 +13,11 @@ from tests.webapp.conftest import data_folder_bytes
 from webapp.accounts import services
 from webapp.accounts.models import Staff
 from webapp.asgi import application
+from webapp.attempts.models import Attempt
 from webapp.core.models import reference
-from webapp.matching.models import Attempt
+from webapp.sockets.routing import socket_patterns
 from webapp.stations import pairing
 from webapp.stations.models import Station
-from webapp.stations.routing import socket_patterns
 
 ADMIN, OPERATOR, AUDITOR = "admin", "operator", "auditor"
 STAFF, OPERATORS, REVIEWERS = {ADMIN, OPERATOR, AUDITOR}, {ADMIN, OPERATOR}, {ADMIN, AUDITOR}

@@ -11,7 +11,8 @@ from ml.images import MAX_BYTES, encode_png
 from tests.support.frames import ADA, BEN, FORMS, STRANGER, frame, png, saved
 from tests.support.processes import eventually
 from tests.webapp.conftest import outcome, refusal
-from webapp.matching.models import Attempt, Enrolment, Sample
+from webapp.attempts.models import Attempt
+from webapp.enrolments.models import Enrolment, Sample
 from webapp.people.models import Person
 
 BLACK = encode_png(np.zeros((200, 200), np.uint8))

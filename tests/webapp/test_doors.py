@@ -12,7 +12,7 @@ from django.utils import timezone
 from devicebridge import protocol
 from tests.support.frames import ADA, STRANGER, png
 from webapp.asgi import application
-from webapp.matching.models import Attempt
+from webapp.attempts.models import Attempt
 from webapp.people.models import Group, Person
 from webapp.stations import messaging, pairing
 from webapp.stations.models import Station, StationEvent

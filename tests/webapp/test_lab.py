@@ -6,8 +6,8 @@ from ml.methods import SHIPPED
 from tests.support.frames import ADA, BEN, png
 from tests.support.processes import eventually
 from tests.webapp.conftest import data_folder_bytes, outcome, refusal, upload
+from webapp.attempts.models import Attempt
 from webapp.lab.models import Evaluation
-from webapp.matching.models import Attempt
 
 
 def add_image(api, file):

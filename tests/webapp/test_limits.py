@@ -8,8 +8,9 @@ from django.db.models import F
 
 from tests.support.frames import ADA, BEN, STRANGER, png
 from tests.webapp.conftest import outcome, refusal, upload
-from webapp.matching import throttle
-from webapp.matching.models import Attempt, Enrolment, Streak
+from webapp.attempts import throttle
+from webapp.attempts.models import Attempt, Streak
+from webapp.enrolments.models import Enrolment
 
 
 def let_pass(**period):

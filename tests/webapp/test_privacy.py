@@ -11,8 +11,9 @@ from ml.images import decode_image
 from tests.support.frames import ADA, BEN, frame, png
 from tests.webapp.conftest import data_folder_bytes, outcome, refusal
 from webapp import tasks
+from webapp.attempts.models import Probe
+from webapp.enrolments.models import Sample
 from webapp.lab.models import LabImage
-from webapp.matching.models import Probe, Sample
 from webapp.people.models import Person
 
 

@@ -11,15 +11,17 @@ from tests.support.frames import ADA, BEN, png
 from tests.support.processes import eventually
 from tests.webapp.conftest import data_folder_bytes
 from webapp import tasks
-from webapp.celery import LIVE
+from webapp.attempts import decisions
+from webapp.attempts.models import Attempt, Probe
 from webapp.core.models import SiteRecord
+from webapp.core.queues import LIVE
 from webapp.core.vault import VaultError
-from webapp.matching import decisions, enrolments, rebuilding, search
-from webapp.matching.calibration import calibrate_site
-from webapp.matching.models import Attempt, Enrolment, Probe, Sample
+from webapp.enrolments import enrolling, rebuilding, search
+from webapp.enrolments.calibration import calibrate_site
+from webapp.enrolments.models import Enrolment, Sample
+from webapp.notifications.delivery import queue_deliveries
 from webapp.people.models import Person
-from webapp.people.services import erase_person
-from webapp.webhooks.delivery import queue_deliveries
+from webapp.privacy.erasure import erase_person
 
 
 def test_the_migrations_are_complete(site):
@@ -95,8 +97,8 @@ def test_a_task_delivered_twice_has_one_effect(api):
     LIVE.tasks["carpus.attempt"](attempt["id"])
     # A worker that was given up for dead may still finish its copy.
     decisions.decide(Attempt.objects.get(), on_decided=queue_deliveries)
-    enrolments.activate(Enrolment.objects.get())
-    enrolments.reject(Enrolment.objects.get(), "fault", "")
+    enrolling.activate(Enrolment.objects.get())
+    enrolling.reject(Enrolment.objects.get(), "fault", "")
     assert api.get("/api/v1/attempts/").json()["results"] == [attempt]
     assert Sample.objects.filter(enrolment__is_active=True).count() == 2
 

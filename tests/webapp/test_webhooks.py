@@ -7,7 +7,7 @@ from standardwebhooks import Webhook
 from tests.support.frames import ADA, png
 from tests.support.processes import eventually
 from tests.webapp.conftest import data_folder_bytes, refusal
-from webapp.webhooks import delivery
+from webapp.notifications import delivery
 
 
 @pytest.fixture

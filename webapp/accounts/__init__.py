@@ -1,0 +1,1 @@
+"""Staff, API keys, and the rights of their roles."""

@@ -1,0 +1,1 @@
+"""The chained audit log, and its copy in the ledger."""

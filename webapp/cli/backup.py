@@ -12,8 +12,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     open_existing()
-    from webapp.keeping.archive import is_archive
-    from webapp.keeping.backup import back_up
+    from webapp.backups.archive import is_archive
+    from webapp.backups.backup import back_up
 
     options.file.parent.resolve(strict=True)
     if options.file.exists() and options.file.stat().st_size and not is_archive(options.file):

@@ -9,6 +9,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     open_existing()
-    from webapp.matching.calibration import calibrate_site
+    from webapp.enrolments.calibration import calibrate_site
 
     print(*calibrate_site(), sep="\n")

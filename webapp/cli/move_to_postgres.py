@@ -14,7 +14,7 @@ def run(options: Namespace) -> None:
     if not any(data_folder().glob("*.sqlite3")):
         raise SiteError(f"There is no embedded site in {data_folder()}.")
     set_up_django()
-    from webapp.keeping.moving import move_to_postgres
+    from webapp.backups.move_to_postgres import move_to_postgres
 
     old_file = move_to_postgres()
     print(

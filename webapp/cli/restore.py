@@ -4,9 +4,17 @@ from pathlib import Path
 from typing import Any
 
 from webapp import site as sites
+from webapp.attempts.apps import AttemptsConfig
+from webapp.backups.archive import Archive
 from webapp.cli.site import passphrase, set_up_django
-from webapp.keeping.archive import Archive
+from webapp.notifications.apps import NotificationsConfig
 from webapp.site import SiteError
+
+# Django cannot be asked yet, since its settings need the key that the backup holds.
+_PACKAGE_OF_LABEL = {
+    config.label: config.name.removeprefix("webapp.")
+    for config in (AttemptsConfig, NotificationsConfig)
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +34,7 @@ def run(options: Namespace) -> None:
     header = next(records := archive.records())
     site = _prepare(header)
     set_up_django()
-    from webapp.keeping.restore import restore
+    from webapp.backups.restore import restore
 
     print(*restore(header=header, batches=records), f"Key: {site.key_file}", sep="\n")
     site.restore_marker.unlink()
@@ -34,7 +42,8 @@ def run(options: Namespace) -> None:
 
 def _prepare(header: dict[str, Any]) -> sites.Site:
     """A key that is there already stays, also if it is newer than the backup's."""
-    own = [(app, name) for app, name in header["migrations"] if find_spec(f"webapp.{app}")]
+    named = [(_PACKAGE_OF_LABEL.get(label, label), name) for label, name in header["migrations"]]
+    own = [(app, name) for app, name in named if find_spec(f"webapp.{app}")]
     if not all(find_spec(f"webapp.{app}.migrations.{name}") for app, name in own):
         raise SiteError("A later release of Carpus made this backup. Upgrade Carpus.")
     key_file = sites.key_file_of(header["site"])

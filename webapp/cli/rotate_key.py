@@ -13,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     require_site()
     (set_up_django if open_site().next_key_file.exists() else open_database)()
-    from webapp.keeping.rotation import rotate_key
+    from webapp.backups.key_rotation import rotate_key
 
     rotate_key()
     print(f"{settings.SITE.key_file} holds the new key. Replace your copies of it.")

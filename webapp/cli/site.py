@@ -18,7 +18,7 @@ def set_up_django() -> None:
 
 def open_database() -> None:
     set_up_django()
-    from webapp.keeping.opening import open_site_record
+    from webapp.startup import open_site_record
 
     open_site_record()
 

@@ -1,0 +1,1 @@
+"""What every layer uses: the database, jobs, encryption, the engine and errors."""

@@ -1,10 +1,8 @@
-"""Liveness and readiness. Both are public, so they say nothing of the site's people."""
+"""Tell whether the site can make decisions."""
 
 from http import HTTPStatus
 
-from django.contrib.auth.decorators import login_not_required
 from django.core.cache import cache
-from django.http import HttpRequest, JsonResponse
 
 from webapp.core.errors import Refusal
 from webapp.core.models import SiteRecord
@@ -16,14 +14,8 @@ def note_worker() -> None:
     cache.set("worker", True, _WORKER_SILENCE_SECONDS)
 
 
-@login_not_required
-def alive(request: HttpRequest) -> JsonResponse:
-    return JsonResponse({"status": "ok"})
-
-
-@login_not_required
-def ready(request: HttpRequest) -> JsonResponse:
+def require_ready() -> None:
+    """Refuse unless the database answers and a worker has lately been at work."""
     SiteRecord.current()
     if not cache.get("worker"):
         raise Refusal("no_worker", "No worker is ready.", HTTPStatus.SERVICE_UNAVAILABLE)
-    return JsonResponse({"status": "ready"})

@@ -14,11 +14,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ml.errors import PoorFrameError
-from webapp.celery import LIVE, LONG, send, task
 from webapp.core.database import writing
 from webapp.core.errors import Refusal, gone
 from webapp.core.models import Job, SiteRecord
 from webapp.core.outages import as_refusal
+from webapp.core.queues import LIVE, LONG, send, task
 from webapp.core.waiting import announce, subscribe, wait_for_change, wait_until
 
 logger = logging.getLogger(__name__)

@@ -15,10 +15,10 @@ from webapp.audit.trail import Who
 from webapp.core import idempotency, jobs
 from webapp.core.database import writing
 from webapp.core.errors import Refusal, gone
+from webapp.core.images import sample_image
 from webapp.core.models import max_length
+from webapp.enrolments.models import Sample
 from webapp.lab.models import Evaluation, LabImage, LabJob, Matcher, Trial
-from webapp.matching.frames import sample_image
-from webapp.matching.models import Sample
 
 _MOST_IMAGES = 60
 # The report is a whole page of its own, with its styles and pictures inside it.

@@ -1,0 +1,1 @@
+"""People, groups, consent and imports."""

@@ -1,5 +1,10 @@
+"""Find people."""
+
+from http import HTTPStatus
+
 from django.db.models import QuerySet
 
+from webapp.core.errors import Refusal
 from webapp.people.models import Person, folded
 
 _LONGEST_QUERY = 200
@@ -10,3 +15,9 @@ def find_people(*, query: str) -> QuerySet[Person]:
     for word in folded(query[:_LONGEST_QUERY]).split():
         people = people.filter(search_text__contains=word)
     return people
+
+
+def require_present(person: Person) -> None:
+    """For use in a transaction: the person may have been erased since the request began."""
+    if not Person.objects.filter(pk=person.pk).exists():
+        raise Refusal("not_found", "This person has been erased.", HTTPStatus.NOT_FOUND)

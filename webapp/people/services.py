@@ -1,31 +1,30 @@
+"""Add people and groups, and change their names and access."""
+
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from http import HTTPStatus
 from typing import Any
 
-from django.db import transaction
+from django.utils import timezone
 
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.audit.trail import Who
 from webapp.core import idempotency
-from webapp.core.database import scrub, writing
+from webapp.core.database import writing
 from webapp.core.errors import Refusal
-from webapp.matching.erasure import erase_biometrics
-from webapp.people.models import Consent, ConsentText, Group, Person, folded
+from webapp.people.consent import record_consent
+from webapp.people.models import Group, Person, folded
+from webapp.people.search import require_present
 
-FIRST_CONSENT_TEXT = (
-    "I agree that near-infrared images of my wrist or hand, and the vein templates made from them, "
-    "are stored and used to recognise me at this site. I can withdraw at any time, and they will "
-    "then be erased."
-)
+
+def note_contact(person: Person) -> None:
+    today = timezone.localdate()
+    if person.last_contact != today or person.expires_on:
+        Person.objects.filter(pk=person.pk).update(last_contact=today, expires_on=None)
+
+
 _BATCH = 900
-
-
-def require_present(person: Person) -> None:
-    """For use in a transaction: the person may have been erased since the request began."""
-    if not Person.objects.filter(pk=person.pk).exists():
-        raise Refusal("not_found", "This person has been erased.", HTTPStatus.NOT_FOUND)
 
 
 @writing()
@@ -111,49 +110,6 @@ def access_of(person: Person, groups: Collection[Group]) -> dict[str, Any]:
 
 
 @writing()
-def record_consent(*, person: Person, version: int | None, actor: Who) -> None:
-    """`version` is that of the text which they were shown. None stands for the present one."""
-    require_present(person)
-    [consent] = store_consents([person], version, actor)
-    person.consent = consent
-    idempotency.record_effect(person)
-    trail.record(actor, Action.CONSENT_GIVEN, person, version=consent.text_id)
-
-
-def store_consents(people: Iterable[Person], version: int | None, actor: Who) -> list[Consent]:
-    """Store these people's consent to the present text. Call it in a transaction."""
-    text = ConsentText.objects.latest()
-    if version not in (None, text.version):
-        message = "The consent text has just changed. Reload the page, and show them the new one."
-        raise Refusal("consent_outdated", message, HTTPStatus.CONFLICT)
-    return Consent.objects.bulk_create(
-        (Consent(person_id=each.pk, text_id=text.pk, recorded_by=str(actor)) for each in people),
-        batch_size=900,
-        update_conflicts=True,
-        update_fields=["text", "recorded_by", "recorded_at"],
-        unique_fields=["person"],
-    )
-
-
-@writing()
-def add_consent_text(*, text: str, actor: Who) -> ConsentText:
-    added = ConsentText.objects.create(text=text)
-    idempotency.record_effect(added)
-    trail.record(actor, Action.CONSENT_TEXT_ADDED, added, version=added.version)
-    return added
-
-
-@writing()
-def erase_person(*, person: Person, actor: Who, has_withdrawn: bool = False) -> None:
-    trail.record(actor, Action.CONSENT_WITHDRAWN if has_withdrawn else Action.PERSON_ERASED, person)
-    erase_biometrics(person=person)
-    # An auditor's note may well name them.
-    person.attempts.exclude(note="").update(note="")
-    Person.objects.filter(pk=person.pk).delete()
-    transaction.on_commit(scrub, robust=True)
-
-
-@writing()
 def add_group(*, name: str, actor: Who) -> Group:
     if folded(name) in {folded(group.name) for group in Group.objects.all()}:
         raise Refusal("duplicate_name", "There is already such a group.", HTTPStatus.CONFLICT)
@@ -161,13 +117,3 @@ def add_group(*, name: str, actor: Who) -> Group:
     idempotency.record_effect(group)
     trail.record(actor, Action.GROUP_ADDED, group)
     return group
-
-
-@writing()
-def remove_group(*, group: Group, actor: Who) -> None:
-    # An operator's station that lost its last group would be open to everybody.
-    if station := group.stations.first():
-        message = f"{station} allows this group. Change that first."
-        raise Refusal("group_in_use", message, HTTPStatus.CONFLICT)
-    trail.record(actor, Action.GROUP_REMOVED, group)
-    group.delete()

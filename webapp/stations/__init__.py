@@ -1,0 +1,1 @@
+"""Pairing, messages to a station, captures, and who holds a station."""

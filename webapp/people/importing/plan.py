@@ -15,16 +15,11 @@ from webapp.core import idempotency
 from webapp.core.database import writing
 from webapp.core.errors import Refusal, busy
 from webapp.core.models import max_length
+from webapp.people.consent import store_consents
 from webapp.people.importing import cells
 from webapp.people.importing.sheets import Cell, Sheet, read_sheet
 from webapp.people.models import Consent, Group, Person, folded
-from webapp.people.services import (
-    add_group,
-    audit_access,
-    require_ordered_dates,
-    store_consents,
-    store_groups,
-)
+from webapp.people.services import add_group, audit_access, require_ordered_dates, store_groups
 
 _DATES = ("valid_from", "valid_until")
 _COLUMNS = ("name", "search_text", "is_suspended", *_DATES)

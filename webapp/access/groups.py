@@ -1,0 +1,20 @@
+"""Remove a group without widening anyone's access."""
+
+from http import HTTPStatus
+
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.audit.trail import Who
+from webapp.core.database import writing
+from webapp.core.errors import Refusal
+from webapp.people.models import Group
+
+
+@writing()
+def remove_group(*, group: Group, actor: Who) -> None:
+    # An operator's station that lost its last group would be open to everybody.
+    if station := group.stations.first():
+        message = f"{station} allows this group. Change that first."
+        raise Refusal("group_in_use", message, HTTPStatus.CONFLICT)
+    trail.record(actor, Action.GROUP_REMOVED, group)
+    group.delete()

@@ -1,0 +1,97 @@
+"""What the API's views share."""
+
+import hmac
+from contextlib import ExitStack
+from http import HTTPStatus
+from typing import Any, ClassVar, cast
+
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Model
+from django.http import HttpResponseBase, QueryDict
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.viewsets import GenericViewSet
+
+from webapp.accounts.models import ApiKey
+from webapp.accounts.roles import Right
+from webapp.core import idempotency
+from webapp.core.errors import Refusal, gone
+from webapp.core.models import Receipt, reference
+from webapp.core.tokens import digest
+
+
+def finished_or_pending(data: dict[str, Any], finished: int | None) -> Response:
+    if finished:
+        return Response(data, finished)
+    return Response(data, HTTPStatus.ACCEPTED, headers={"Location": data["url"]})
+
+
+Plain = Serializer[Any]
+
+
+class Calls(GenericViewSet[Any]):
+    # `rights` is the right that every action needs, or one for each. An action left out is shut.
+    rights: ClassVar[Right | dict[str, Right]]
+    http_method_names = ["get", "post", "patch", "delete"]
+    lookup_value_converter = "uuid"
+
+    @property
+    def key(self) -> ApiKey:
+        return cast(ApiKey, self.request.user)
+
+    def valid(self, serializer: type[Plain], **options: Any) -> dict[str, Any]:
+        """The body's fields, or the query's if the call has no body."""
+        data = self.request.query_params if self.request.method == "GET" else self.request.data
+        form = serializer(data=data, **options)
+        form.is_valid(raise_exception=True)
+        return dict(form.validated_data)
+
+    def answer(self, row: Model, **extra: object) -> Response:
+        status = HTTPStatus.CREATED if self.action == "create" else HTTPStatus.OK
+        return Response({**self.get_serializer(row).data, **extra}, status)
+
+    def dispatch(self, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        with ExitStack() as self._during_request:
+            return super().dispatch(*args, **kwargs)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if request.method == "POST" and (key := request.headers.get("Idempotency-Key")):
+            receipt = Receipt(digest(f"{reference(self.key)} {key}"), _digest_of(request))
+            self._during_request.enter_context(idempotency.expecting(receipt))
+
+    def handle_exception(self, error: Exception) -> Response:
+        if isinstance(error, idempotency.RepeatedError):
+            try:
+                return self._answer_again(error.subject)
+            except Exception as failure:
+                error = failure
+        return super().handle_exception(error)
+
+    def _answer_again(self, subject: str) -> Response:
+        """From the row as it is now. A stored answer would outlive an erasure."""
+        kind, _, row_id = subject.partition(":")
+        model = getattr(self.queryset, "model", None)
+        if model is None or model._meta.model_name != kind:
+            message = "A request with this Idempotency-Key has already had its effect."
+            raise Refusal("already_done", message, HTTPStatus.CONFLICT)
+        if row := model._default_manager.filter(pk=row_id).first():
+            return self.answer(row)
+        raise gone()
+
+
+def _digest_of(request: Request) -> str:
+    """Of the parsed body, since a multipart boundary differs each time. Keyed: it holds names."""
+    mac = hmac.new(settings.SITE.key_for("receipts"), request.path.encode(), "sha256")
+    data = request.data
+    for name, values in sorted(data.lists()) if isinstance(data, QueryDict) else [("", [data])]:
+        for value in values:
+            mac.update(ascii(name).encode())
+            if isinstance(value, UploadedFile):
+                mac.update(value.read())
+                value.seek(0)
+            else:
+                mac.update(ascii(value).encode())
+    return mac.hexdigest()

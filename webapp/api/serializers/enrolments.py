@@ -1,0 +1,36 @@
+from rest_framework import serializers
+from rest_framework.reverse import reverse
+
+from webapp.api.base import Plain
+from webapp.enrolments.models import Duplicate, Enrolment, Side
+
+
+class EnrolSerializer(Plain):
+    side = serializers.ChoiceField(Side.choices)
+    images = serializers.ListField(child=serializers.FileField())
+
+
+class DuplicateSerializer(serializers.ModelSerializer[Duplicate]):
+    class Meta:
+        model = Duplicate
+        fields = ("id", "person", "side", "holder", "score", "created_at")
+
+
+class EnrolmentSerializer(serializers.ModelSerializer[Enrolment]):
+    url = serializers.SerializerMethodField()
+    samples = serializers.IntegerField(source="samples.count")
+    qualities = serializers.SerializerMethodField(help_text="Of each sample, from 0 to 100.")
+
+    class Meta:
+        model = Enrolment
+        fields = (
+            *("id", "url", "person", "side", "progress", "is_active"),
+            *("reason", "advice", "samples", "qualities", "created_at"),
+        )
+
+    def get_url(self, enrolment: Enrolment) -> str:
+        ids = [enrolment.person_id, enrolment.pk]
+        return reverse("api:enrolment-detail", ids, request=self.context["request"])
+
+    def get_qualities(self, enrolment: Enrolment) -> list[int]:
+        return list(enrolment.samples.values_list("quality", flat=True))

@@ -1,0 +1,60 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from webapp.api.base import Plain
+from webapp.core.models import max_length
+from webapp.lab import services
+from webapp.lab.methods import method_choices
+from webapp.lab.models import LabImage, Matcher, Trial
+from webapp.people.models import Person
+
+
+def _known_method(name: str) -> None:
+    if name not in (known := dict(method_choices())):
+        raise serializers.ValidationError(f"Use one of {', '.join(known)}.")
+
+
+def _image_id() -> Any:
+    images = LabImage.objects.defer("image")
+    return serializers.PrimaryKeyRelatedField(queryset=images, pk_field=serializers.UUIDField())
+
+
+class LabImageSerializer(Plain):
+    id = serializers.UUIDField(read_only=True)
+    name = serializers.CharField(source="label", read_only=True)
+    image = serializers.FileField(write_only=True)
+
+
+class EnrolledSerializer(Plain):
+    external_id = serializers.CharField(max_length=max_length(Person, "external_id"))
+
+
+class MatcherSerializer(Plain):
+    name = serializers.SlugField(max_length=max_length(Matcher, "name"))
+    file = serializers.FileField(write_only=True)
+
+
+class _JobSerializer(Plain):
+    id = serializers.UUIDField(read_only=True)
+    progress = serializers.CharField(read_only=True)
+    advice = serializers.CharField(read_only=True, help_text="Why it failed, if it did.")
+
+
+class TrialSerializer(_JobSerializer):
+    probe = _image_id()
+    reference = _image_id()
+    method = serializers.CharField(validators=[_known_method])
+    result = serializers.SerializerMethodField(help_text="Score, times, and each stage's picture.")
+
+    def get_result(self, trial: Trial) -> dict[str, Any] | None:
+        return services.read_result(trial=trial, actor=self.context["request"].user)
+
+
+class EvaluationSerializer(_JobSerializer):
+    methods = serializers.ListField(
+        child=serializers.CharField(validators=[_known_method]), min_length=1
+    )
+    file = serializers.FileField(write_only=True, default=None, help_text="A ZIP file of images.")
+    stage = serializers.CharField(read_only=True)
+    percent = serializers.IntegerField(read_only=True)

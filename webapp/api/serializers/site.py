@@ -1,0 +1,45 @@
+from rest_framework import serializers
+
+from webapp import site_settings
+from webapp.api.base import Plain
+from webapp.core.models import SiteRecord
+
+
+class SettingsSerializer(serializers.ModelSerializer[SiteRecord]):
+    class Meta:
+        model = SiteRecord
+        fields = site_settings.SETTINGS
+
+
+class PreviewSerializer(Plain):
+    threshold = serializers.IntegerField()
+    false_match_rate = serializers.CharField()
+    recognised = serializers.IntegerField()
+    newly_rejected = serializers.IntegerField()
+    newly_recognised = serializers.IntegerField()
+
+
+class DaySerializer(Plain):
+    day = serializers.DateField()
+    counts = serializers.DictField(child=serializers.IntegerField())
+
+
+class RejectedSerializer(Plain):
+    person = serializers.UUIDField(source="person.pk")
+    rejections = serializers.IntegerField()
+    verifies = serializers.IntegerField()
+
+
+class ExpiringSerializer(Plain):
+    id = serializers.UUIDField()
+    expires_on = serializers.DateField()
+
+
+class DashboardSerializer(Plain):
+    days = DaySerializer(many=True)
+    retry_reasons = serializers.DictField(child=serializers.IntegerField())
+    decision_milliseconds = serializers.DictField(child=serializers.IntegerField(), allow_null=True)
+    often_rejected = RejectedSerializer(many=True)
+    slowed = serializers.DictField(child=serializers.IntegerField())
+    expiring_count = serializers.IntegerField()
+    expiring = ExpiringSerializer(many=True)

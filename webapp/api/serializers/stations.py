@@ -1,0 +1,35 @@
+from rest_framework import serializers
+
+from webapp.api.base import Plain
+from webapp.api.serializers.people import group_ids
+from webapp.core.models import max_length
+from webapp.stations.models import Station, StationEvent
+
+
+class StationSerializer(Plain):
+    id = serializers.UUIDField(read_only=True)
+    name = serializers.CharField(max_length=max_length(Station, "name"))
+    is_unattended = serializers.BooleanField(required=False)
+    allowed_groups = group_ids(required=False)
+    is_online = serializers.BooleanField(read_only=True)
+    seen_at = serializers.DateTimeField(read_only=True, allow_null=True)
+    fault = serializers.CharField(source="reported.fault", read_only=True, allow_null=True)
+
+
+class NewStationSerializer(Plain):
+    name = serializers.CharField(max_length=max_length(Station, "name"))
+
+
+class PairingSerializer(Plain):
+    code = serializers.CharField()
+    command = serializers.CharField(help_text="To run on the station.")
+
+
+class UnlockSerializer(Plain):
+    reason = serializers.CharField(max_length=StationEvent.MAX_REASON_LENGTH)
+
+
+class DoorEventSerializer(serializers.ModelSerializer[StationEvent]):
+    class Meta:
+        model = StationEvent
+        fields = ("id", "station", "kind", "reason", "actor_name", "is_confirmed", "created_at")

@@ -1,0 +1,78 @@
+from http import HTTPStatus
+from uuid import UUID
+
+from django.db.models import Model, QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from webapp.accounts.roles import Right
+from webapp.api.base import Calls, finished_or_pending
+from webapp.api.serializers.enrolments import (
+    DuplicateSerializer,
+    EnrolmentSerializer,
+    EnrolSerializer,
+)
+from webapp.enrolments import enrolling
+from webapp.enrolments.models import Duplicate, Enrolment
+from webapp.people.models import Person
+
+
+@extend_schema_view(
+    list=extend_schema(summary="List a person's enrolments"),
+    retrieve=extend_schema(summary="Get an enrolment"),
+    destroy=extend_schema(summary="Remove an enrolment"),
+)
+class EnrolmentCalls(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, Calls
+):
+    queryset = Enrolment.objects.none()
+    serializer_class = EnrolmentSerializer
+    parser_classes = (MultiPartParser,)
+    rights = {
+        **dict.fromkeys(["list", "retrieve"], Right.SEE_PEOPLE),
+        "create": Right.OPERATE,
+        "destroy": Right.ADMINISTER,
+    }
+
+    def get_queryset(self) -> QuerySet[Enrolment]:
+        own = Enrolment.objects.filter(person=self.kwargs.get("person_id")).order_by("created_at")
+        return own if self.action == "retrieve" else own.active()
+
+    @extend_schema(
+        summary="Enrol one side",
+        request=EnrolSerializer,
+        responses={201: EnrolmentSerializer, 202: EnrolmentSerializer},
+    )
+    def create(self, request: Request, person_id: UUID) -> Response:
+        person = get_object_or_404(Person, pk=person_id)
+        form = self.valid(EnrolSerializer)
+        files = [file.read() for file in form["images"]]
+        return self.answer(
+            enrolling.enrol_files(person=person, side=form["side"], files=files, actor=self.key)
+        )
+
+    def answer(self, row: Model, **extra: object) -> Response:
+        assert isinstance(row, Enrolment)
+        finished = HTTPStatus.CREATED if enrolling.await_enrolment(row) else None
+        return finished_or_pending(self.get_serializer(row).data, finished)
+
+    def perform_destroy(self, instance: Enrolment) -> None:
+        enrolling.remove_enrolment(person=instance.person, side=instance.side, actor=self.key)
+
+
+@extend_schema_view(
+    list=extend_schema(summary="List the enrolments that were stopped as duplicates"),
+    destroy=extend_schema(summary="Dismiss one"),
+)
+class DuplicateCalls(mixins.ListModelMixin, mixins.DestroyModelMixin, Calls):
+    queryset = Duplicate.objects.all()
+    serializer_class = DuplicateSerializer
+    lookup_value_converter = "int"
+    rights = {"list": Right.REVIEW, "destroy": Right.ADMINISTER}
+
+    def perform_destroy(self, instance: Duplicate) -> None:
+        enrolling.dismiss_duplicate(duplicate=instance, actor=self.key)

@@ -1,0 +1,163 @@
+from http import HTTPStatus
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from rest_framework import mixins
+from rest_framework.decorators import action
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from webapp.access.groups import remove_group
+from webapp.accounts.roles import Right
+from webapp.api.base import Calls
+from webapp.api.serializers.people import (
+    AccessSerializer,
+    ConsentSerializer,
+    ConsentTextSerializer,
+    GroupSerializer,
+    ImportPlanSerializer,
+    ImportSerializer,
+    NameSerializer,
+    NewPersonSerializer,
+    PersonChangeSerializer,
+    PersonSerializer,
+)
+from webapp.attempts import throttle
+from webapp.core.database import writing
+from webapp.core.errors import Refusal
+from webapp.enrolments.models import with_enrolments
+from webapp.people import services
+from webapp.people.consent import add_consent_text, record_consent
+from webapp.people.importing.plan import import_people
+from webapp.people.models import ConsentText, Group, Person
+from webapp.people.search import find_people
+from webapp.privacy import erasure
+from webapp.privacy.export import export_person
+
+_MOST_ROWS_NAMED = 100
+
+
+@extend_schema_view(
+    list=extend_schema(
+        summary="Find people",
+        parameters=[OpenApiParameter("q", description="Part of a name or of an external id.")],
+    ),
+    retrieve=extend_schema(summary="Get a person"),
+    destroy=extend_schema(summary="Erase a person"),
+)
+class PersonCalls(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, Calls
+):
+    queryset = Person.objects.none()
+    serializer_class = PersonSerializer
+    rights = {
+        **dict.fromkeys(["list", "retrieve"], Right.SEE_PEOPLE),
+        **dict.fromkeys(["create", "partial_update", "consent", "reset_tries"], Right.OPERATE),
+        **dict.fromkeys(["destroy", "withdraw", "export", "import_file"], Right.ADMINISTER),
+    }
+
+    def get_queryset(self) -> QuerySet[Person]:
+        people = find_people(query=self.request.GET.get("q", ""))
+        return with_enrolments(people).prefetch_related("groups")
+
+    @extend_schema(
+        summary="Add a person",
+        request=NewPersonSerializer,
+        responses={201: PersonSerializer},
+    )
+    def create(self, request: Request) -> Response:
+        details = self.valid(NewPersonSerializer)
+        return self.answer(services.add_person(actor=self.key, **details))
+
+    @extend_schema(summary="Change a name or, as an admin, access", request=PersonChangeSerializer)
+    def partial_update(self, request: Request, pk: UUID) -> Response:
+        names = self.valid(NameSerializer, partial=True)
+        access = self.valid(AccessSerializer, partial=True)
+        if access and Right.ADMINISTER not in self.key.rights:
+            raise PermissionDenied("Only an admin's key may change access.")
+        with writing():
+            person = self.get_object()
+            if names:
+                names = {"name": person.name, "external_id": person.external_id} | names
+                services.rename_person(person=person, actor=self.key, **names)
+            if access:
+                present = services.access_of(person, [])
+                present["groups"] = list(person.groups.all())
+                services.change_access(person=person, actor=self.key, **present | access)
+                person.refresh_from_db(fields=["groups"])
+        return self.answer(person)
+
+    def perform_destroy(self, instance: Person) -> None:
+        erasure.erase_person(person=instance, actor=self.key)
+
+    @extend_schema(summary="Record consent", request=ConsentSerializer)
+    @action(detail=True, methods=["post"])
+    def consent(self, request: Request, pk: UUID) -> Response:
+        person, shown = self.get_object(), self.valid(ConsentSerializer)
+        record_consent(person=person, actor=self.key, **shown)
+        return self.answer(person)
+
+    @extend_schema(summary="Withdraw consent, which erases the person")
+    @consent.mapping.delete
+    def withdraw(self, request: Request, pk: UUID) -> Response:
+        erasure.erase_person(person=self.get_object(), actor=self.key, has_withdrawn=True)
+        return Response(status=HTTPStatus.NO_CONTENT)
+
+    @extend_schema(summary="Allow tries again after a run of misses", request=None)
+    @action(detail=True, methods=["post"], url_path="reset-tries")
+    def reset_tries(self, request: Request, pk: UUID) -> Response:
+        throttle.reset(person=(person := self.get_object()), actor=self.key)
+        return self.answer(person)
+
+    @extend_schema(summary="Export all about a person", responses={(200, "application/zip"): bytes})
+    @action(detail=True)
+    def export(self, request: Request, pk: UUID) -> HttpResponseBase:
+        return export_person(person=self.get_object(), actor=self.key)
+
+    @extend_schema(
+        summary="Import people from CSV or XLSX, all or nothing",
+        request=ImportSerializer,
+        responses=ImportPlanSerializer,
+    )
+    @action(detail=False, methods=["post"], url_path="import", parser_classes=[MultiPartParser])
+    def import_file(self, request: Request) -> Response:
+        options = self.valid(ImportSerializer)
+        plan = import_people(content=options.pop("file").read(), actor=self.key, **options)
+        if plan.refused_rows and not options["is_preview"]:
+            rows = plan.refused_rows[:_MOST_ROWS_NAMED]
+            message = " ".join(f"Row {row.number}: {row.problem}" for row in rows)
+            raise Refusal("invalid_rows", message, HTTPStatus.UNPROCESSABLE_ENTITY)
+        return Response(ImportPlanSerializer(plan).data)
+
+
+@extend_schema_view(
+    list=extend_schema(summary="List the groups"), destroy=extend_schema(summary="Remove a group")
+)
+class GroupCalls(mixins.ListModelMixin, mixins.DestroyModelMixin, Calls):
+    queryset = Group.objects.all()
+    serializer_class = GroupSerializer
+    lookup_value_converter = "int"
+    rights = {"list": Right.SEE_PEOPLE, "create": Right.ADMINISTER, "destroy": Right.ADMINISTER}
+
+    @extend_schema(summary="Add a group")
+    def create(self, request: Request) -> Response:
+        return self.answer(services.add_group(actor=self.key, **self.valid(self.serializer_class)))
+
+    def perform_destroy(self, instance: Group) -> None:
+        remove_group(group=instance, actor=self.key)
+
+
+@extend_schema_view(list=extend_schema(summary="List the consent texts, the present one first"))
+class ConsentTextCalls(mixins.ListModelMixin, Calls):
+    queryset = ConsentText.objects.all()
+    serializer_class = ConsentTextSerializer
+    rights = {"list": Right.SEE_PEOPLE, "create": Right.ADMINISTER}
+
+    @extend_schema(summary="Add a version of the consent text")
+    def create(self, request: Request) -> Response:
+        text = self.valid(self.serializer_class)
+        return self.answer(add_consent_text(actor=self.key, **text))

@@ -1,0 +1,81 @@
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from webapp.accounts.roles import Right
+from webapp.api.base import Calls
+from webapp.api.serializers.accounts import LinkSerializer
+from webapp.api.serializers.stations import (
+    DoorEventSerializer,
+    NewStationSerializer,
+    PairingSerializer,
+    StationSerializer,
+    UnlockSerializer,
+)
+from webapp.core.addresses import site_address
+from webapp.doors import unlocking
+from webapp.stations import pairing, services
+from webapp.stations.models import Station, StationEvent
+
+
+@extend_schema_view(
+    list=extend_schema(summary="List the stations"),
+    retrieve=extend_schema(summary="Get a station"),
+)
+class StationCalls(mixins.ListModelMixin, mixins.RetrieveModelMixin, Calls):
+    queryset = Station.objects.prefetch_related("allowed_groups")
+    serializer_class = StationSerializer
+    rights = {
+        **dict.fromkeys(["list", "retrieve"], Right.SEE_PEOPLE),
+        **dict.fromkeys(["create", "partial_update", "pair", "revoke", "kiosk"], Right.ADMINISTER),
+        "unlock": Right.OPERATE,
+    }
+
+    @extend_schema(
+        summary="Add a station", request=NewStationSerializer, responses={201: StationSerializer}
+    )
+    def create(self, request: Request) -> Response:
+        return self.answer(services.add_station(actor=self.key, **self.valid(NewStationSerializer)))
+
+    @extend_schema(summary="Change a station")
+    def partial_update(self, request: Request, pk: UUID) -> Response:
+        station = self.get_object()
+        wanted = station.settings | self.valid(StationSerializer, partial=True)
+        services.change_station(station=station, actor=self.key, **wanted)
+        return self.answer(station)
+
+    @extend_schema(summary="Issue a pairing code", request=None, responses=PairingSerializer)
+    @action(detail=True, methods=["post"])
+    def pair(self, request: Request, pk: UUID) -> Response:
+        code = pairing.issue_code(station=self.get_object(), actor=self.key)
+        return Response({"code": code, "command": pairing.pairing_command(request, code)})
+
+    @extend_schema(summary="Revoke a station's credential", request=None)
+    @action(detail=True, methods=["post"])
+    def revoke(self, request: Request, pk: UUID) -> Response:
+        pairing.revoke(station=self.get_object(), actor=self.key)
+        return self.answer(self.get_object())
+
+    @extend_schema(summary="Issue a kiosk link", request=None, responses=LinkSerializer)
+    @action(detail=True, methods=["post"])
+    def kiosk(self, request: Request, pk: UUID) -> Response:
+        path = pairing.issue_kiosk_path(station=self.get_object(), actor=self.key)
+        return Response({"link": site_address(request) + path})
+
+    @extend_schema(summary="Unlock the door by hand", request=UnlockSerializer)
+    @action(detail=True, methods=["post"])
+    def unlock(self, request: Request, pk: UUID) -> Response:
+        station = self.get_object()
+        unlocking.unlock_by_hand(station=station, actor=self.key, **self.valid(UnlockSerializer))
+        return self.answer(station)
+
+
+@extend_schema_view(list=extend_schema(summary="Read the door log"))
+class DoorEventCalls(mixins.ListModelMixin, Calls):
+    queryset = StationEvent.objects.all()
+    serializer_class = DoorEventSerializer
+    rights = Right.REVIEW

@@ -1,0 +1,1 @@
+"""Verifies and identifies: deciding, throttling and the match log."""

@@ -1,0 +1,114 @@
+"""Decide an attempt."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from webapp.access.rule import why_denied
+from webapp.attempts import throttle
+from webapp.attempts.models import Attempt, Decision, Probe
+from webapp.core import jobs
+from webapp.core.database import writing
+from webapp.core.engine import scoring_engine
+from webapp.core.errors import Refusal
+from webapp.core.images import frame_of
+from webapp.core.waiting import announce
+from webapp.enrolments.search import (
+    Candidate,
+    Found,
+    compare_with,
+    enrolled_samples,
+    index,
+    rebuilding,
+)
+from webapp.people.models import Person
+from webapp.people.services import note_contact
+
+logger = logging.getLogger(__name__)
+
+_CANDIDATES_KEPT = 5
+# Called in the transaction that stores a decision, so that the layers above miss none.
+_OnDecided = Callable[[Attempt], None]
+
+
+def decide(attempt: Attempt, *, on_decided: _OnDecided) -> None:
+    """Compare an attempt's frame, apply the access rule, and store the decision."""
+    waited, started = _milliseconds_since_start(attempt), time.perf_counter()
+    try:
+        stored = Probe.objects.get(pk=attempt.pk)
+    except Probe.DoesNotExist:
+        raise Refusal("erased", "The frame was erased before it could be compared.") from None
+    engine = scoring_engine()
+    probe = engine.extract(frame_of(stored))
+    extracted = time.perf_counter()
+    if attempt.kind == Attempt.Kind.IDENTIFY:
+        found = index.search(engine, probe)
+    else:
+        samples = enrolled_samples().filter(person=attempt.person_id) if attempt.person_id else []
+        found = Found(compare_with(engine, probe, samples), searched=1)
+    threshold = engine.search_threshold(found.searched)
+    results: dict[str, Any] = {
+        "decision": Decision.NO_MATCH,
+        "threshold": threshold,
+        "searched": found.searched,
+        "model_version": probe.model_version,
+        "candidates": [
+            {"person": str(each.sample.person_id), "score": each.score}
+            for each in found.candidates[:_CANDIDATES_KEPT]
+        ],
+        "timings": {
+            "waiting": waited,
+            "extracting": round(1000 * (extracted - started)),
+            "comparing": round(1000 * (time.perf_counter() - extracted)),
+        },
+    }
+    with writing():
+        best, person = _best_still_enrolled(found.candidates)
+        if best:
+            results |= {"score": best.score, "reference": best.sample}
+        if best and person and best.score >= threshold:
+            results |= {"decision": Decision.MATCH, "person": person}
+            if denial := why_denied(person=person, station=attempt.station, at=timezone.now()):
+                results.update(decision=Decision.DENIED, reason=denial.value, advice=denial.label)
+            note_contact(person)
+        elif not found.is_complete:
+            raise rebuilding()
+        _finish(attempt, on_decided, **results)
+
+
+def ask_to_retry(attempt: Attempt, reason: str, advice: str, *, on_decided: _OnDecided) -> None:
+    with writing():
+        _finish(attempt, on_decided, decision=Decision.RETRY, reason=reason, advice=advice)
+
+
+def _best_still_enrolled(candidates: list[Candidate]) -> tuple[Candidate | None, Person | None]:
+    """Someone who was erased while the engine ran must not be let in."""
+    for each in candidates:
+        with suppress(Person.DoesNotExist):
+            return each, Person.objects.get(
+                enrolments=each.sample.enrolment_id, enrolments__is_active=True
+            )
+    return None, None
+
+
+def _finish(attempt: Attempt, on_decided: _OnDecided, decision: str, **results: object) -> None:
+    milliseconds = _milliseconds_since_start(attempt)
+    if not jobs.finish(attempt, decision=decision, milliseconds=milliseconds, **results):
+        return
+    throttle.count(attempt, decision)
+    on_decided(attempt)
+    logger.info("decided", extra={"attempt": attempt.pk, "decision": decision})
+    if claimed := attempt.person_id:
+        # Further verifies of this person may be waiting to see how this one went.
+        transaction.on_commit(lambda: announce(claimed))
+
+
+def _milliseconds_since_start(attempt: Attempt) -> int:
+    return min(
+        2**31 - 1, max(0, round(1000 * (timezone.now() - attempt.created_at).total_seconds()))
+    )

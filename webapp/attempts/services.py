@@ -1,0 +1,86 @@
+"""Start a verify or an identify, flag it, and say who may see it."""
+
+from http import HTTPStatus
+
+from django.conf import settings
+from django.db.models import QuerySet
+
+from webapp.accounts.models import Actor
+from webapp.accounts.roles import Right
+from webapp.attempts import throttle
+from webapp.attempts.models import Attempt, Probe
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core import idempotency, jobs
+from webapp.core.database import writing
+from webapp.core.errors import Refusal, busy
+from webapp.core.images import probe_image
+from webapp.core.models import reference
+from webapp.core.waiting import wait_until
+from webapp.enrolments.models import Enrolment
+from webapp.people.models import Person
+from webapp.stations.models import Station
+
+
+def prepare_attempt(
+    *, claimed: Person | None, station: Station | None, actor: Actor | Station
+) -> Attempt:
+    """Make an unsaved verify of the `claimed` person, or an identify if there is none.
+
+    Call it before capturing. It may refuse, and it pauses a caller who has missed too often.
+    """
+    attempt = Attempt(
+        kind=Attempt.Kind.VERIFY if claimed else Attempt.Kind.IDENTIFY,
+        person=claimed,
+        station=station,
+        actor=reference(actor),
+        actor_name=str(actor),
+    )
+    if not claimed:
+        throttle.pace_identify(attempt)
+    elif station:
+        _require_enrolled(claimed)
+    return attempt
+
+
+def submit_attempt(*, attempt: Attempt, file: bytes) -> Attempt:
+    """Store a prepared attempt with its image file, and queue it for a decision."""
+    claimed, probe = attempt.person, Probe(attempt=attempt)
+    probe.seal("image", probe_image(file))
+
+    @writing()
+    def save() -> bool:
+        undecided = list(jobs.unfinished(Attempt).values_list("person", flat=True))
+        if len(undecided) >= settings.MAX_BACKLOG:
+            raise busy()
+        if claimed:
+            _require_enrolled(claimed)
+            if not throttle.admit_verify(claimed, undecided.count(claimed.pk)):
+                return False
+        attempt.save(force_insert=True)
+        probe.save(force_insert=True)
+        idempotency.record_effect(attempt)
+        jobs.queue(attempt)
+        return True
+
+    if not wait_until((claimed or attempt).pk, save):
+        raise busy()
+    return attempt
+
+
+def _require_enrolled(person: Person) -> None:
+    if not Enrolment.objects.filter(person=person.pk, is_active=True).exists():
+        raise Refusal("not_enrolled", "This person is not enrolled.", HTTPStatus.CONFLICT)
+
+
+def attempts_seen_by(actor: Actor) -> QuerySet[Attempt]:
+    """Those who may not review the log still get the outcome of their own attempts."""
+    attempts = Attempt.objects.prefetch_related("person", "station")
+    return attempts if Right.REVIEW in actor.rights else attempts.filter(actor=reference(actor))
+
+
+@writing()
+def flag(*, attempt: Attempt, is_flagged: bool, note: str, actor: Actor) -> None:
+    attempt.is_flagged, attempt.note = is_flagged, note
+    attempt.save(update_fields=["is_flagged", "note"])
+    trail.record(actor, Action.ATTEMPT_FLAGGED, attempt, is_flagged=is_flagged)

@@ -1,0 +1,96 @@
+"""Slow down someone who keeps trying. The verify limit follows NIST SP 800-63B."""
+
+import logging
+import time
+from datetime import timedelta
+from http import HTTPStatus
+
+from django.utils import timezone
+
+from webapp.attempts.models import RECOGNISED, Attempt, Decision, Streak
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core import idempotency
+from webapp.core.database import release_connection, writing
+from webapp.core.errors import Refusal
+from webapp.core.models import reference
+from webapp.people.models import Person
+
+logger = logging.getLogger(__name__)
+
+MISSES_ALLOWED = 5
+QUIET_SPELL = timedelta(minutes=15)
+BETWEEN_VERIFIES = timedelta(seconds=30)
+# Short, because the next person at a door is not the one who failed.
+BETWEEN_IDENTIFIES = timedelta(seconds=2)
+_MOST_IDENTIFIES_WAITING = 3
+
+
+def admit_verify(person: Person, undecided: int) -> bool:
+    """In a transaction. False while undecided tries could still use up the allowance."""
+    streak = _streak_of(reference(person))
+    if streak is None or streak.misses < MISSES_ALLOWED:
+        return (streak.misses if streak else 0) + undecided < MISSES_ALLOWED
+    if (wait := (streak.last_at + BETWEEN_VERIFIES - timezone.now()).total_seconds()) > 0:
+        message = f"There were too many misses in a row. Try again in {wait + 0.5:.0f} seconds."
+        raise Refusal("throttled", message, HTTPStatus.TOO_MANY_REQUESTS, wait)
+    Streak.objects.filter(pk=streak.pk).update(last_at=timezone.now())
+    return True
+
+
+def pace_identify(attempt: Attempt) -> None:
+    if not _has_run_out(subject := _subject(attempt)):
+        return
+    slowed = Streak.objects.filter(pk=subject)
+    with writing():
+        now = timezone.now()
+        turn = max([now, *slowed.values_list("last_at", flat=True)]) + BETWEEN_IDENTIFIES
+        if turn - now > _MOST_IDENTIFIES_WAITING * BETWEEN_IDENTIFIES:
+            message = "There were too many misses in a row. Send one identify at a time."
+            raise Refusal("throttled", message, HTTPStatus.TOO_MANY_REQUESTS, (turn - now).seconds)
+        slowed.update(last_at=turn)
+    release_connection()
+    time.sleep((turn - now).total_seconds())
+
+
+def count(attempt: Attempt, decision: str) -> None:
+    """In the transaction that decides the attempt."""
+    subject = _subject(attempt)
+    if decision in RECOGNISED:
+        Streak.objects.filter(pk=subject).delete()
+    elif decision == Decision.NO_MATCH:
+        streak = _streak_of(subject) or Streak(subject, 0, timezone.now())
+        streak.misses, streak.last_at = streak.misses + 1, max(streak.last_at, timezone.now())
+        streak.save()
+        if streak.misses == MISSES_ALLOWED and attempt.kind == Attempt.Kind.IDENTIFY:
+            logger.warning("Slowing %s down after a run of failed identifies.", subject)
+            trail.record(trail.SYSTEM, Action.IDENTIFY_SLOWED, subject)
+
+
+def is_throttled(person: Person) -> bool:
+    return _has_run_out(reference(person))
+
+
+@writing()
+def reset(*, person: Person, actor: trail.Who) -> None:
+    Streak.objects.filter(pk=reference(person)).delete()
+    idempotency.record_effect(person)
+    trail.record(actor, Action.TRIES_RESET, person)
+
+
+def _has_run_out(subject: str) -> bool:
+    streak = _streak_of(subject)
+    return streak is not None and streak.misses >= MISSES_ALLOWED
+
+
+def _streak_of(subject: str) -> Streak | None:
+    for streak in Streak.objects.filter(pk=subject):
+        if timezone.now() - streak.last_at < QUIET_SPELL:
+            return streak
+    return None
+
+
+def _subject(attempt: Attempt) -> str:
+    if attempt.kind == Attempt.Kind.VERIFY:
+        return reference(Person(pk=attempt.person_id))
+    return reference(attempt.station or attempt.actor)

@@ -1,0 +1,1 @@
+"""Backup, restore, key rotation, and moving to PostgreSQL."""

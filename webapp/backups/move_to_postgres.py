@@ -1,0 +1,34 @@
+"""Move an embedded site to PostgreSQL."""
+
+from django.conf import settings
+from django.db import connection, connections
+
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.backups import tables
+from webapp.core.database import writing
+from webapp.core.models import SiteRecord
+from webapp.core.server_lock import only_server
+from webapp.site import SiteError, wrong_key
+from webapp.startup import migrate
+
+_EMBEDDED = "embedded"
+
+
+def move_to_postgres() -> str:
+    """Returns where the old file now is."""
+    site = settings.SITE
+    with only_server():
+        migrate(_EMBEDDED)
+        if SiteRecord.objects.using(_EMBEDDED).get().key_fingerprint != site.fingerprint:
+            raise wrong_key(site)
+        has_tables = SiteRecord._meta.db_table in connection.introspection.table_names()
+        if has_tables and SiteRecord.objects.exists():
+            raise SiteError("The database in DATABASE_URL already holds a site. Use an empty one.")
+        migrate()
+        with tables.snapshot(_EMBEDDED), writing():
+            tables.load(tables.dump(_EMBEDDED))
+            trail.record(trail.COMMAND_LINE, Action.SITE_MOVED)
+        connections[_EMBEDDED].close()
+        # A server that is started without DATABASE_URL must not go on with the old rows.
+        return str(site.database.rename(site.database.with_suffix(".moved")))

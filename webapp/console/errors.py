@@ -1,0 +1,34 @@
+"""The pages, or over REST the JSON, that report a failure."""
+
+import sys
+from http import HTTPStatus
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.views import defaults
+
+from webapp.core.errors import Refusal
+from webapp.core.outages import as_refusal
+
+
+def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    """Needs no database, since that may be what has failed."""
+    if request.path.startswith(("/api/", "/healthz")):
+        return JsonResponse(refusal.as_json(), status=refusal.status, headers=refusal.headers)
+    template = "parts/problem.html" if "HX-Request" in request.headers else "refused.html"
+    page = render_to_string(template, {"problem": refusal.message})
+    headers = {**refusal.headers, "X-Refusal": refusal.code}
+    return HttpResponse(page, status=refusal.status, headers=headers)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        refusal = Refusal("not_found", "There is no such address.", HTTPStatus.NOT_FOUND)
+        return refused(request, refusal)
+    return defaults.page_not_found(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    message = "Something went wrong. The server's log has the cause."
+    fault = Refusal("fault", message, HTTPStatus.INTERNAL_SERVER_ERROR)
+    return refused(request, as_refusal(sys.exception()) or fault)

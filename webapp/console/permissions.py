@@ -1,0 +1,44 @@
+"""Check that a page's visitor is signed in, and has the right to it."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
+
+from webapp.accounts.models import Staff
+from webapp.accounts.roles import Right
+
+_Arguments = ParamSpec("_Arguments")
+
+
+class StaffRequest(HttpRequest):
+    user: Staff
+
+
+_View = Callable[Concatenate[StaffRequest, _Arguments], HttpResponseBase]
+
+
+def requires(right: Right) -> Callable[[_View[_Arguments]], Callable[..., HttpResponseBase]]:
+    def guard(view: _View[_Arguments]) -> Callable[..., HttpResponseBase]:
+        @wraps(view)
+        def guarded(request: StaffRequest, /, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if right not in request.user.rights:
+                raise PermissionDenied
+            return view(request, *args, **kwargs)
+
+        return guarded
+
+    return guard
+
+
+class SignInRequiredMiddleware(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
+        # htmx would follow a redirect, and put the sign-in page inside the current one.
+        if getattr(request, "htmx", False):
+            return HttpResponseClientRedirect(reverse("account_login"))
+        return super().handle_no_permission(request, view_func)

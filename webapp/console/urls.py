@@ -1,0 +1,114 @@
+"""The address of every page."""
+
+from allauth.account import views as allauth
+from allauth.mfa.base import views as second_factor
+from allauth.mfa.totp import views as totp
+from django.urls import path
+
+from webapp.console.views import (
+    accounts,
+    audit,
+    dashboard,
+    doors,
+    enrol,
+    lab,
+    match_log,
+    people,
+    recognise,
+    site_settings,
+    stations,
+    webhooks,
+)
+
+# allauth's other pages need e-mail or let strangers sign up, so they get no address.
+_ACCOUNTS = [
+    path("sign-in/", allauth.login, name="account_login"),
+    path("sign-in/<int:staff_id>/<token>/", accounts.sign_in_by_link, name="sign-in-link"),
+    path("sign-out/", allauth.logout, name="account_logout"),
+    path("switched-off/", allauth.account_inactive, name="account_inactive"),
+    path("password/", allauth.password_change, name="account_change_password"),
+    path("password/set/", allauth.password_set, name="account_set_password"),
+    path("set-up/<token>/", accounts.set_up, name="set-up"),
+    path("account/", second_factor.index, name="mfa_index"),
+    path("account/confirm/", allauth.reauthenticate, name="account_reauthenticate"),
+    path("account/confirm/code/", second_factor.reauthenticate, name="mfa_reauthenticate"),
+    path("account/second-factor/on/", totp.activate_totp, name="mfa_activate_totp"),
+    path("account/second-factor/off/", totp.deactivate_totp, name="mfa_deactivate_totp"),
+    path("sign-in/code/", second_factor.authenticate, name="mfa_authenticate"),
+    path("settings/staff/", accounts.staff_list, name="staff"),
+    path("settings/staff/<int:staff_id>/", accounts.edit_staff, name="edit-staff"),
+    path("settings/staff/<int:staff_id>/reset/", accounts.reset_staff, name="reset-staff"),
+    path("settings/api-keys/", accounts.api_keys, name="api-keys"),
+    path("settings/api-keys/<int:key_id>/revoke/", accounts.revoke_api_key, name="revoke-api-key"),
+    path("api/docs/", accounts.api_docs, name="api-docs"),
+]
+_RECOGNITION = [
+    path("", recognise.home, name="home"),
+    path("identify/", recognise.identify, name="identify"),
+    path("identify/try/", recognise.start, name="try-identify"),
+    path("verify/", recognise.choose_person, name="choose-person"),
+    path("verify/<uuid:person_id>/", recognise.verify, name="verify"),
+    path("verify/<uuid:person_id>/try/", recognise.start, name="try-verify"),
+    path("enrol/<uuid:person_id>/<side>/", enrol.enrol, name="enrol"),
+    path("enrol/<uuid:person_id>/<side>/samples/", enrol.change_samples, name="change-samples"),
+    path("enrol/<uuid:person_id>/<side>/save/", enrol.save, name="save-enrolment"),
+    path("enrol/<uuid:person_id>/<side>/remove/", enrol.remove, name="remove-enrolment"),
+    path("samples/<uuid:sample_id>.png", enrol.captured_frame, name="captured-frame"),
+    path("people/enrol-folder/", enrol.from_folder, name="enrol-folder"),
+    path("duplicates/<int:duplicate_id>/dismiss/", enrol.dismiss, name="dismiss-duplicate"),
+    path("logs/attempts/", match_log.log, name="log"),
+    path("logs/attempts/export/", match_log.export, name="export-log"),
+    path("logs/attempts/<uuid:attempt_id>/", match_log.attempt, name="attempt"),
+    path("logs/attempts/<uuid:attempt_id>/outcome/", recognise.outcome, name="outcome"),
+    path("logs/attempts/<uuid:attempt_id>/<name>.jpg", match_log.picture, name="picture"),
+]
+_STATIONS = [
+    path("stations/", stations.stations, name="stations"),
+    path("stations/<uuid:station_id>/", stations.station, name="station"),
+    path("stations/<uuid:station_id>/pair/", stations.pair_again, name="pair-station"),
+    path("stations/<uuid:station_id>/revoke/", stations.revoke, name="revoke-station"),
+    path("stations/<uuid:station_id>/banks/", stations.banks, name="banks"),
+    path("stations/<uuid:station_id>/hold/", stations.hold, name="hold"),
+    path("stations/<uuid:station_id>/kiosk/", stations.kiosk_link, name="kiosk-link"),
+    path("unlock/", doors.unlock, name="unlock"),
+    path("logs/doors/", doors.door_log, name="door-log"),
+    path("kiosk/<token>/", doors.kiosk, name="kiosk"),
+]
+_PEOPLE = [
+    path("people/", people.people, name="people"),
+    path("people/add/", people.add_person, name="add-person"),
+    path("people/import/", people.import_file, name="import-people"),
+    path("people/groups/", people.groups, name="groups"),
+    path("people/groups/<int:group_id>/remove/", people.remove_group, name="remove-group"),
+    path("people/<uuid:person_id>/", people.person, name="person"),
+    path("people/<uuid:person_id>/name/", people.rename, name="rename-person"),
+    path("people/<uuid:person_id>/access/", people.edit_access, name="edit-access"),
+    path("people/<uuid:person_id>/consent/", people.record_consent, name="record-consent"),
+    path("people/<uuid:person_id>/reset-tries/", people.reset_tries, name="reset-tries"),
+    path("people/<uuid:person_id>/export/", people.export, name="export-person"),
+    path("people/<uuid:person_id>/erase/", people.erase_person, name="erase-person"),
+]
+_LAB = [
+    path("lab/compare/", lab.compare, name="lab"),
+    path("lab/compare/capture/", lab.capture, name="lab-capture"),
+    path("lab/images/", lab.add_images, name="lab-images"),
+    path("lab/images/<uuid:image_id>.png", lab.image, name="lab-image"),
+    path("lab/trials/", lab.start_trial, name="start-trial"),
+    path("lab/trials/<uuid:trial_id>/", lab.trial, name="trial"),
+    path("lab/evaluations/", lab.evaluations, name="evaluations"),
+    path("lab/evaluations/<uuid:evaluation_id>/", lab.evaluation, name="evaluation"),
+    path("lab/evaluations/<uuid:evaluation_id>/report/", lab.report, name="report"),
+    path("lab/matchers/", lab.matchers, name="matchers"),
+    path("lab/matchers/<slug:name>/remove/", lab.remove_matcher, name="remove-matcher"),
+]
+_SITE = [
+    path("dashboard/", dashboard.dashboard, name="dashboard"),
+    path("logs/audit/", audit.log, name="audit-log"),
+    path("logs/audit/verify/", audit.verify, name="verify-audit"),
+    path("settings/site/", site_settings.edit_settings, name="site-settings"),
+    path("settings/consent/", site_settings.consent_texts, name="consent-texts"),
+    path("settings/webhooks/", webhooks.webhook_list, name="webhooks"),
+    path("settings/webhooks/<uuid:webhook_id>/", webhooks.webhook, name="webhook"),
+]
+
+urlpatterns = [*_ACCOUNTS, *_RECOGNITION, *_STATIONS, *_PEOPLE, *_LAB, *_SITE]

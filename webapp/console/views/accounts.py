@@ -1,0 +1,96 @@
+from http import HTTPStatus
+
+from allauth.mfa.models import Authenticator
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET, require_POST
+
+from webapp.accounts import services
+from webapp.accounts.models import ApiKey, Staff
+from webapp.accounts.roles import Right, Role
+from webapp.audit.trail import NOBODY
+from webapp.console.forms.accounts import ApiKeyForm, FirstAdminForm, NewStaffForm, StaffForm
+from webapp.console.pages import posted, submit
+from webapp.console.permissions import StaffRequest, requires
+from webapp.core.addresses import site_address
+
+
+@login_not_required
+def set_up(request: HttpRequest, token: str) -> HttpResponse:
+    if not services.may_set_up(token=token):
+        return _spent_link(request)
+    form = FirstAdminForm(posted(request))
+    if admin := submit(form, services.add_staff, role=Role.ADMIN, actor=NOBODY, is_first=True):
+        login(request, admin)
+        return redirect("home")
+    return render(request, "account/set_up.html", {"form": form})
+
+
+@login_not_required
+@require_GET
+def sign_in_by_link(request: HttpRequest, staff_id: int, token: str) -> HttpResponse:
+    if staff := services.use_sign_in_link(staff_id=staff_id, token=token):
+        login(request, staff)
+        if "demo" not in request.GET:
+            return redirect("account_set_password")
+    return redirect("home") if request.user.is_authenticated else _spent_link(request)
+
+
+def _spent_link(request: HttpRequest) -> HttpResponse:
+    return render(request, "account/spent_link.html", status=HTTPStatus.FORBIDDEN)
+
+
+@requires(Right.ADMINISTER)
+def staff_list(request: StaffRequest) -> HttpResponse:
+    form = NewStaffForm(posted(request))
+    if member := submit(form, services.add_staff, actor=request.user):
+        messages.success(request, f"{member} can now sign in.")
+        return redirect("staff")
+    second_factors = Authenticator.objects.filter(user=OuterRef("pk"))
+    staff = Staff.objects.annotate(has_second_factor=Exists(second_factors))
+    return render(request, "accounts/staff.html", {"form": form, "staff": staff})
+
+
+@requires(Right.ADMINISTER)
+def edit_staff(request: StaffRequest, staff_id: int) -> HttpResponse:
+    staff = get_object_or_404(Staff, pk=staff_id)
+    form = StaffForm(posted(request), initial=vars(staff))
+    if submit(form, services.change_staff, staff=staff, actor=request.user):
+        return redirect("home" if staff == request.user else "staff")
+    return render(request, "accounts/edit_staff.html", {"form": form, "member": staff})
+
+
+@require_POST
+@requires(Right.ADMINISTER)
+def reset_staff(request: StaffRequest, staff_id: int) -> HttpResponse:
+    staff = get_object_or_404(Staff, pk=staff_id)
+    link = site_address(request) + services.reset_staff(staff=staff, actor=request.user)
+    return render(request, "accounts/reset_staff.html", {"member": staff, "link": link})
+
+
+@requires(Right.ADMINISTER)
+def api_keys(request: StaffRequest) -> HttpResponse:
+    form = ApiKeyForm(posted(request))
+    _, new_key = submit(form, services.create_api_key, actor=request.user) or (None, "")
+    context = {
+        "form": ApiKeyForm() if new_key else form,
+        "new_key": new_key,
+        "keys": ApiKey.objects.filter(is_revoked=False),
+    }
+    return render(request, "accounts/api_keys.html", context)
+
+
+@require_POST
+@requires(Right.ADMINISTER)
+def revoke_api_key(request: StaffRequest, key_id: int) -> HttpResponse:
+    services.revoke_api_key(key=get_object_or_404(ApiKey, pk=key_id), actor=request.user)
+    messages.success(request, "The key no longer works.")
+    return redirect("api-keys")
+
+
+def api_docs(request: StaffRequest) -> HttpResponse:
+    return render(request, "accounts/api_docs.html")

@@ -1,0 +1,34 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from webapp.accounts.roles import Right
+from webapp.attempts.models import Decision
+from webapp.console.permissions import StaffRequest, requires
+from webapp.enrolments.models import Duplicate, Enrolment
+from webapp.enrolments.rebuilding import of_another_model
+from webapp.reports import chart, figures
+from webapp.reports.names import names_of
+from webapp.stations.models import Station
+
+_MOST_LISTED = 10
+
+
+@requires(Right.REVIEW)
+def dashboard(request: StaffRequest) -> HttpResponse:
+    found = figures.all_figures()
+    names = names_of(found["slowed"])
+    unusable = Enrolment.objects.active().filter(reason="unusable").select_related("person")
+    context = found | {
+        "today": found["days"][-1],
+        "bars": chart.bars(found["days"]),
+        "has_attempts": any(day.total for day in found["days"]),
+        "decisions": Decision.choices,
+        "retries": [(why.replace("_", " "), n) for why, n in found["retry_reasons"].items()],
+        "slowed": [(names[source], runs) for source, runs in found["slowed"].items()],
+        "stations": Station.objects.all(),
+        "duplicates": Duplicate.objects.select_related("person", "holder")[:_MOST_LISTED],
+        "to_rebuild": of_another_model().count(),
+        "unusable": unusable[:_MOST_LISTED],
+        "latest": figures.LATEST,
+    }
+    return render(request, "dashboard/dashboard.html", context)

@@ -1,0 +1,142 @@
+"""The pages on which an operator enrols someone."""
+
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import Http404, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from ml.evaluation.datasets import SUFFIXES
+from webapp.accounts.roles import Right
+from webapp.console.capturing import sources_in, station_choice
+from webapp.console.permissions import StaffRequest, requires
+from webapp.core.errors import Refusal
+from webapp.enrolments import enrolling, samples
+from webapp.enrolments.from_folder import enrol_folder
+from webapp.enrolments.models import Duplicate, Sample, Side
+from webapp.people.models import Person
+
+_CAPTURES = 3
+
+
+@requires(Right.OPERATE)
+def enrol(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
+    person = _person(person_id, side)
+    if not person.has_consented:
+        return redirect(person)
+    context = _context(request, person, side, []) | station_choice(request)
+    return render(request, "enrolments/enrol.html", context)
+
+
+@require_POST
+@requires(Right.OPERATE)
+def change_samples(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
+    """Add a capture or some files to the samples on the page, or drop one to take it again."""
+    person, problems = _person(person_id, side), []
+    taken = _taken(request, person)
+    if dropped := request.POST.get("retake"):
+        for sample in taken:
+            if str(sample.pk) == dropped:
+                samples.discard_sample(sample=sample)
+        taken = _taken(request, person)
+    for source in () if dropped else sources_in(request):
+        try:
+            samples.require_may_take_sample(person=person, taken=taken)
+            taken.append(samples.take_sample(person=person, file=source.read_or_capture()))
+        except Refusal as refusal:
+            problems.append(source.label + refusal.message)
+    context = _context(request, person, side, taken) | {"problem": " ".join(problems)}
+    return render(request, "enrolments/samples.html", context)
+
+
+@require_POST
+@requires(Right.OPERATE)
+def save(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
+    person = _person(person_id, side)
+    try:
+        enrolment = enrolling.enrol_samples(
+            person=person, side=side, ids=_ids(request), actor=request.user
+        )
+        is_enrolled = enrolling.await_enrolment(enrolment)
+    except Refusal as refusal:
+        context = _context(request, person, side, []) | {"problem": refusal.message}
+        return render(request, "enrolments/samples.html", context)
+    if not is_enrolled:
+        messages.warning(request, "The enrolment is still being checked. Reload in a moment.")
+        return HttpResponseClientRedirect(person.get_absolute_url())
+    query = {"enrolled": side, "then": request.GET.get("then", "")}
+    return HttpResponseClientRedirect(reverse("verify", args=[person.pk], query=query))
+
+
+@require_POST
+@requires(Right.ADMINISTER)
+def remove(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
+    person = _person(person_id, side)
+    enrolling.remove_enrolment(person=person, side=side, actor=request.user)
+    return redirect(person)
+
+
+@requires(Right.OPERATE)
+def captured_frame(request: StaffRequest, sample_id: UUID) -> HttpResponse:
+    """An operator sees a sample only until it is enrolled."""
+    sample = get_object_or_404(Sample.objects.pending(), pk=sample_id)
+    png = samples.read_sample_image(sample=sample, actor=request.user)
+    return HttpResponse(png, content_type="image/png")
+
+
+@requires(Right.OPERATE)
+def from_folder(request: StaffRequest) -> HttpResponse:
+    if request.method != "POST":
+        context = {"suffixes": " ".join(SUFFIXES), "most": settings.MAX_SAMPLES}
+        return render(request, "enrolments/from_folder.html", context)
+    folder = request.POST.get("folder", "")[-300:].replace("\0", "")
+    files = [file.read() for file in request.FILES.getlist("images")]
+    try:
+        outcome = enrol_folder(folder=folder, files=files, actor=request.user)
+    except Refusal as refusal:
+        return JsonResponse(refusal.as_json(), status=refusal.status)
+    return JsonResponse({"detail": outcome})
+
+
+@require_POST
+@requires(Right.ADMINISTER)
+def dismiss(request: StaffRequest, duplicate_id: int) -> HttpResponse:
+    duplicate = get_object_or_404(Duplicate, pk=duplicate_id)
+    enrolling.dismiss_duplicate(duplicate=duplicate, actor=request.user)
+    return redirect("dashboard")
+
+
+def _person(person_id: UUID, side: str) -> Person:
+    if side not in Side.values:
+        raise Http404
+    return get_object_or_404(Person, pk=person_id)
+
+
+def _ids(request: StaffRequest) -> list[UUID]:
+    try:
+        return [UUID(sample_id) for sample_id in request.POST.getlist("sample")]
+    except ValueError:
+        raise BadRequest from None
+
+
+def _taken(request: StaffRequest, person: Person) -> list[Sample]:
+    return list(person.samples.pending().filter(pk__in=_ids(request)))
+
+
+def _context(
+    request: StaffRequest, person: Person, side: str, taken: list[Sample]
+) -> dict[str, Any]:
+    odd = samples.odd_ones_out(taken)
+    return {
+        "person": person,
+        "side": side,
+        "samples": [(sample, sample in odd) for sample in taken],
+        "blanks": range(len(taken) + 1, _CAPTURES + 1),
+        "all_agree": not odd,
+    }

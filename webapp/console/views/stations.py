@@ -1,0 +1,92 @@
+"""An admin's pages for stations."""
+
+from http import HTTPStatus
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from devicebridge import protocol
+from webapp.accounts.roles import Right
+from webapp.console.capturing import taken_station
+from webapp.console.forms.stations import NewStationForm, StationForm
+from webapp.console.pages import posted, submit
+from webapp.console.permissions import StaffRequest, requires
+from webapp.core.addresses import site_address
+from webapp.stations import messaging, pairing, services
+from webapp.stations.led_calibration import calibrate_banks
+from webapp.stations.models import Station
+
+
+@requires(Right.ADMINISTER)
+def stations(request: StaffRequest) -> HttpResponse:
+    form = NewStationForm(posted(request))
+    if station := submit(form, services.add_station, actor=request.user):
+        return _pairing_page(request, station)
+    return render(request, "stations/list.html", {"form": form, "stations": Station.objects.all()})
+
+
+@requires(Right.ADMINISTER)
+def station(request: StaffRequest, station_id: UUID) -> HttpResponse:
+    station = get_object_or_404(Station, pk=station_id)
+    form = StationForm(posted(request), initial=station.settings)
+    if submit(form, services.change_station, station=station, actor=request.user):
+        messages.success(request, "The settings are saved.")
+        return redirect(station)
+    return render(request, "stations/station.html", {"form": form, "station": station})
+
+
+@require_POST
+@requires(Right.ADMINISTER)
+def hold(request: StaffRequest, station_id: UUID) -> HttpResponse:
+    """Lets the demo try an unattended station, which a preview would pause."""
+    station = get_object_or_404(Station, pk=station_id)
+    subject = request.POST.get("subject", "")[:100]
+    messaging.from_thread(messaging.command(station, protocol.Hold(subject)))
+    return HttpResponse(status=HTTPStatus.NO_CONTENT)
+
+
+@requires(Right.ADMINISTER)
+def banks(request: StaffRequest, station_id: UUID) -> HttpResponse:
+    if request.method != "POST":
+        station = get_object_or_404(Station, pk=station_id)
+        return render(request, "stations/banks.html", {"station": station})
+    station = taken_station(request, station_id)
+    trials = calibrate_banks(station=station, actor=request.user)
+    return render(request, "stations/bank_trials.html", {"station": station, "trials": trials})
+
+
+@require_POST
+@requires(Right.ADMINISTER)
+def kiosk_link(request: StaffRequest, station_id: UUID) -> HttpResponse:
+    station = get_object_or_404(Station, pk=station_id)
+    path = pairing.issue_kiosk_path(station=station, actor=request.user)
+    context = {"station": station, "path": path, "address": site_address(request)}
+    return render(request, "stations/kiosk_link.html", context)
+
+
+@require_POST
+@requires(Right.ADMINISTER)
+def pair_again(request: StaffRequest, station_id: UUID) -> HttpResponse:
+    return _pairing_page(request, get_object_or_404(Station, pk=station_id))
+
+
+@require_POST
+@requires(Right.ADMINISTER)
+def revoke(request: StaffRequest, station_id: UUID) -> HttpResponse:
+    station = get_object_or_404(Station, pk=station_id)
+    pairing.revoke(station=station, actor=request.user)
+    messages.success(request, f"{station} can no longer connect.")
+    return redirect("stations")
+
+
+def _pairing_page(request: StaffRequest, station: Station) -> HttpResponse:
+    code = pairing.issue_code(station=station, actor=request.user)
+    context = {
+        "station": station,
+        "command": pairing.pairing_command(request, code),
+        "minutes": pairing.CODE_MINUTES,
+    }
+    return render(request, "stations/pair.html", context)

@@ -1,0 +1,38 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from webapp.accounts.roles import Right
+from webapp.console.forms.webhooks import WebhookForm
+from webapp.console.pages import page_of, posted, submit
+from webapp.console.permissions import StaffRequest, requires
+from webapp.notifications import webhooks
+from webapp.notifications.models import Webhook
+
+
+@requires(Right.ADMINISTER)
+def webhook_list(request: StaffRequest) -> HttpResponse:
+    form = WebhookForm(posted(request))
+    _, secret = submit(form, webhooks.add_webhook, actor=request.user) or (None, "")
+    context = {
+        "form": WebhookForm() if secret else form,
+        "secret": secret,
+        "webhooks": [(webhook, webhook.deliveries.first()) for webhook in Webhook.objects.all()],
+    }
+    return render(request, "webhooks/list.html", context)
+
+
+@requires(Right.ADMINISTER)
+def webhook(request: StaffRequest, webhook_id: UUID) -> HttpResponse:
+    webhook = get_object_or_404(Webhook, pk=webhook_id)
+    if "remove" in request.POST:
+        webhooks.remove_webhook(webhook=webhook, actor=request.user)
+        return redirect("webhooks")
+    if "retry" in request.POST:
+        webhooks.retry_failed(webhook=webhook, actor=request.user)
+        messages.success(request, "What was not delivered is being sent again.")
+        return redirect(webhook)
+    context = {"webhook": webhook, "page": page_of(request, webhook.deliveries.all())}
+    return render(request, "webhooks/webhook.html", context)

@@ -1,0 +1,38 @@
+"""Decode an image file, and encode it for storage."""
+
+from http import HTTPStatus
+
+from ml.arrays import Array, fit_within
+from ml.errors import ImageTooLargeError, UnreadableImageError
+from ml.images import check_file_size, decode_image, encode_jpeg, encode_png
+from webapp.core.errors import Refusal
+from webapp.core.models import Sealing
+
+# Several times what the engine looks at, which leaves room for a finer model.
+_LONGEST_SIDE = 1280
+
+
+def admit(file: bytes, label: str = "") -> Array:
+    """Grey, of modest size, and with none of the file's metadata."""
+    try:
+        check_file_size(len(file))
+        return fit_within(decode_image(file), _LONGEST_SIDE)
+    except ImageTooLargeError as error:
+        status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+        raise Refusal("too_large", f"{label}{error}", status) from error
+    except UnreadableImageError as error:
+        raise Refusal("unreadable_image", f"{label}{error}") from error
+
+
+def sample_image(file: bytes, label: str = "") -> bytes:
+    """Lossless, since later models are built from it."""
+    return encode_png(admit(file, label))
+
+
+def probe_image(file: bytes) -> bytes:
+    """A JPEG takes half the space and a third of the time, and loses only what the engine blurs."""
+    return encode_jpeg(admit(file))
+
+
+def frame_of(row: Sealing) -> Array:
+    return decode_image(row.unseal("image"))

@@ -1,0 +1,61 @@
+"""Unlock a door. Every order is logged before it is sent, and goes stale in seconds."""
+
+from http import HTTPStatus
+from uuid import UUID
+
+from django.utils import timezone
+
+from webapp.access.rule import why_denied
+from webapp.accounts.models import Actor
+from webapp.attempts.models import Attempt
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core import idempotency
+from webapp.core.database import writing
+from webapp.core.errors import Refusal, gone
+from webapp.core.waiting import announce, wait_until
+from webapp.people.models import Person
+from webapp.stations import messaging
+from webapp.stations.models import Station, StationEvent
+
+
+def unlock_on_match(*, station: Station, attempt: Attempt) -> None:
+    """Order the door to open for the person whom this attempt matched, at most once."""
+    if not station.reported.get("has_relay"):
+        return
+    if attempt.person is None:
+        raise gone()
+    _require_access(attempt.person, station)
+    event, is_new = station.events.get_or_create(
+        pk=attempt.pk, defaults={"kind": StationEvent.Kind.UNLOCK}
+    )
+    if is_new:
+        messaging.from_thread(messaging.unlock(station, event.pk, attempt.created_at))
+
+
+def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:
+    """Order the door to open, and wait until the station confirms it."""
+    if not (station.is_online and station.reported.get("has_relay")):
+        message = f"{station} is offline, or has no door relay."
+        raise Refusal("no_door", message, HTTPStatus.CONFLICT)
+    with writing():
+        _require_access(None, station)
+        idempotency.record_effect(station)
+        trail.record(actor, Action.UNLOCKED_BY_HAND, station)
+        event = station.events.create(
+            kind=StationEvent.Kind.MANUAL_UNLOCK, reason=reason, actor_name=str(actor)
+        )
+    messaging.from_thread(messaging.unlock(station, event.pk, timezone.now()))
+    if not wait_until(event.pk, station.events.filter(pk=event.pk, is_confirmed=True).exists):
+        message = f"{station} did not confirm the unlock, and the order has expired."
+        raise Refusal("station_silent", message, HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+def confirm(*, station: Station, unlock_id: UUID) -> None:
+    station.events.filter(pk=unlock_id).update(is_confirmed=True)
+    announce(unlock_id)
+
+
+def _require_access(person: Person | None, station: Station) -> None:
+    if denial := why_denied(person=person, station=station, at=timezone.now()):
+        raise Refusal(denial.value, denial.label, HTTPStatus.FORBIDDEN)

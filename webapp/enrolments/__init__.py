@@ -1,0 +1,1 @@
+"""Samples, the duplicate check, the search index and calibration."""

@@ -1,0 +1,29 @@
+"""Refit the model's calibration on this site's enrolments."""
+
+from dataclasses import asdict
+
+from ml.evaluation.refit import MOST_HANDS, refit, stranger_merits
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core.database import writing
+from webapp.core.engine import engine
+from webapp.core.models import SiteRecord
+from webapp.enrolments.models import Enrolment
+from webapp.enrolments.search import Shelf
+
+
+def calibrate_site() -> list[str]:
+    """What was found, in sentences. The result counts from the next attempt on."""
+    # The ids are random, so this is a fair sample, and the same one each time.
+    owners = dict(
+        Enrolment.objects.active().order_by("pk").values_list("pk", "person")[:MOST_HANDS]
+    )
+    hands = [(owners[key], templates) for key, templates in Shelf().fetch(owners).items()]
+    result = refit(stranger_merits(hands), engine().model.calibration)
+    if result.calibration != engine().model.calibration:
+        with writing():
+            site, fitted = SiteRecord.current(), asdict(result.calibration)
+            site.calibrations[engine().model_version] = fitted
+            site.save(update_fields=["calibrations"])
+            trail.record(trail.COMMAND_LINE, Action.SITE_CALIBRATED, site, **fitted)
+    return [f"{len(hands)} enrolled wrists were compared.", *result.findings]

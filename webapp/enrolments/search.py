@@ -1,0 +1,166 @@
+"""Compare a probe with enrolments: one person's, or everybody's."""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from http import HTTPStatus
+from uuid import UUID
+
+from django.db.models import F, Max, QuerySet
+
+from ml import Engine, Gallery, Match, Template
+from ml.engine.gallery import summarise
+from ml.errors import PoorFrameError
+from webapp.core.database import writing
+from webapp.core.engine import engine
+from webapp.core.errors import Refusal
+from webapp.core.vault import VaultError
+from webapp.enrolments.models import Enrolment, GalleryChange, Sample
+from webapp.enrolments.samples import template_of
+
+logger = logging.getLogger(__name__)
+
+# So few enrolments of another model are rebuilt on the spot, in about a second.
+_MOST_REBUILT_FOR_A_SEARCH = 20
+
+
+@dataclass(frozen=True)
+class Candidate:
+    score: float
+    sample: Sample
+
+
+@dataclass(frozen=True)
+class Found:
+    """`candidates` has the best first. A search is not complete while templates are rebuilt."""
+
+    candidates: list[Candidate]
+    searched: int
+    is_complete: bool = True
+
+
+def rebuilding() -> Refusal:
+    message = "The templates are being rebuilt for a new model. Use Verify, or try again later."
+    return Refusal("rebuilding", message, HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+def enrolled_samples() -> QuerySet[Sample]:
+    # The seal binds a sample to its person, so this binds it to that person's enrolments.
+    samples = Sample.objects.filter(enrolment__is_active=True, enrolment__person=F("person"))
+    wanted = ("person", "enrolment", "template", "template_format", "model_version")
+    return samples.only(*wanted).order_by()
+
+
+class Shelf:
+    """The templates of the enrolments that one search looks at."""
+
+    def __init__(self) -> None:
+        self._samples: dict[UUID, list[Sample]] = defaultdict(list)
+
+    def fetch(self, enrolment_ids: Iterable[UUID]) -> dict[UUID, list[Template]]:
+        return self.open(enrolled_samples().filter(enrolment__in=enrolment_ids))
+
+    def open(self, samples: Iterable[Sample]) -> dict[UUID, list[Template]]:
+        templates: dict[UUID, list[Template]] = defaultdict(list)
+        for sample in samples:
+            assert sample.enrolment_id
+            try:
+                # A new model may refuse a sample that the old one took.
+                with suppress(PoorFrameError, Sample.DoesNotExist):
+                    templates[sample.enrolment_id].append(template_of(sample))
+                    self._samples[sample.enrolment_id].append(sample)
+            except VaultError as error:
+                # One damaged row must not shut the door on everybody else.
+                logger.error("%s", error)
+        return {enrolment_id: found for enrolment_id, found in templates.items() if found}
+
+    def candidates(self, matches: list[tuple[UUID, Match]]) -> list[Candidate]:
+        return [Candidate(match.score, self._samples[key][match.sample]) for key, match in matches]
+
+
+def compare_with(scoring: Engine, probe: Template, samples: Iterable[Sample]) -> list[Candidate]:
+    """A candidate for each of their enrolments, the best first."""
+    shelf = Shelf()
+    return shelf.candidates(scoring.rank(probe, shelf.open(samples)))
+
+
+def publish(enrolment: Enrolment, templates: list[Template], **changes: str) -> None:
+    """In a transaction: store what the indexes keep of an enrolment, and tell them."""
+    if templates:
+        enrolment.seal("summary", summarise(templates))
+    Enrolment.objects.filter(pk=enrolment.pk).update(
+        summary=enrolment.summary if templates else b"",
+        model_version=engine().model_version,
+        **changes,
+    )
+    GalleryChange.objects.create(enrolment_id=enrolment.pk)
+
+
+def rebuild(enrolment: Enrolment) -> None:
+    templates = Shelf().fetch([enrolment.pk]).get(enrolment.pk, [])
+    if not templates:
+        logger.error("No sample of the %s is usable. Enrol it again.", enrolment)
+    with writing():
+        publish(enrolment, templates, reason="" if templates else "unusable")
+
+
+def latest_change() -> int:
+    return GalleryChange.objects.aggregate(latest=Max("pk"))["latest"] or 0
+
+
+class Index:
+    """This process's copy of the active enrolments' summaries. It catches up before a search."""
+
+    def __init__(self) -> None:
+        self._gallery: Gallery[UUID] = Gallery()
+        self._of_another_model: set[UUID] = set()
+        self._seen: int | None = None
+        self._lock = threading.Lock()
+
+    def search(self, scoring: Engine, probe: Template) -> Found:
+        self.catch_up()
+        if 0 < len(self._of_another_model) <= _MOST_REBUILT_FOR_A_SEARCH:
+            for enrolment in Enrolment.objects.filter(pk__in=self._of_another_model.copy()):
+                rebuild(enrolment)
+            self.catch_up()
+        shelf, left_out = Shelf(), len(self._of_another_model)
+        matches = self._gallery.search(scoring, probe, shelf.fetch)
+        return Found(shelf.candidates(matches), len(self._gallery) + left_out, not left_out)
+
+    def catch_up(self) -> None:
+        with self._lock:
+            latest = latest_change()
+            if latest == self._seen:
+                return
+            enrolments = Enrolment.objects.active().only("person_id", "model_version", "summary")
+            changed: set[UUID] = set()
+            if self._seen is not None:
+                ids = GalleryChange.objects.filter(pk__gt=self._seen).values_list(
+                    "enrolment_id", flat=True
+                )
+                changed, enrolments = set(ids), enrolments.filter(pk__in=ids)
+            for enrolment in enrolments.iterator():
+                self._add(enrolment)
+                changed.discard(enrolment.pk)
+            for enrolment_id in changed:
+                self._gallery.remove(enrolment_id)
+            self._of_another_model -= changed
+            self._seen = latest
+
+    def _add(self, enrolment: Enrolment) -> None:
+        if enrolment.model_version != engine().model_version:
+            self._of_another_model.add(enrolment.pk)
+            self._gallery.remove(enrolment.pk)
+            return
+        self._of_another_model.discard(enrolment.pk)
+        try:
+            if enrolment.summary:
+                self._gallery.put(enrolment.pk, enrolment.unseal("summary"))
+        except VaultError as error:
+            logger.error("%s", error)
+
+
+index = Index()

@@ -1,1 +1,0 @@
-"""Keeping a site's data: founding, backup, restore, moving, and rotating its key."""

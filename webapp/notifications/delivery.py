@@ -1,0 +1,126 @@
+"""Tell other systems of each decision, signed as Standard Webhooks are."""
+
+import json
+import ssl
+from datetime import timedelta
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from webapp.attempts.models import Attempt
+from webapp.core.database import release_connection, writing
+from webapp.core.jobs import stopping
+from webapp.core.queues import LONG, send
+from webapp.notifications.models import Delivery, Webhook
+
+if TYPE_CHECKING:
+    import httpx
+
+TASK = "carpus.webhook"
+RETRY_AFTER_SECONDS = (5, 30, 300, 1800, 7200, 18_000, 36_000, 36_000)
+_TIMEOUT_SECONDS = 5
+_LEASE = timedelta(seconds=30)
+_KEPT_FOR = timedelta(days=30)
+
+
+def queue_deliveries(attempt: Attempt) -> None:
+    """In the transaction that decides the attempt, so that no decision goes untold."""
+    for webhook in Webhook.objects.order_by():
+        Delivery.objects.create(webhook=webhook, attempt=attempt)
+        send(LONG, TASK, webhook.pk)
+
+
+def queue_due() -> None:
+    for webhook in Webhook.objects.all():
+        if _due(webhook.pk).exists():
+            send(LONG, TASK, webhook.pk)
+
+
+def deliver_due(webhook_id: str) -> None:
+    row = Webhook.objects.filter(pk=webhook_id)
+    free = row.filter(busy_until__lte=timezone.now())
+    while not stopping.is_set():
+        with writing():
+            if not free.update(busy_until=timezone.now() + _LEASE):
+                return
+            # The newest first: it is the one that someone may be waiting for.
+            due = _due(webhook_id).select_related("webhook", "attempt__person")
+            if not (delivery := due.order_by("-next_try_at").first()):
+                row.update(busy_until=timezone.now())
+                return
+        release_connection()
+        _deliver(delivery)
+        free = row
+
+
+def delete_expired() -> None:
+    Delivery.objects.filter(created_at__lt=timezone.now() - _KEPT_FOR).delete()
+
+
+def _due(webhook_id: Any) -> QuerySet[Delivery]:
+    waiting = Delivery.objects.filter(state=Delivery.State.WAITING, webhook=webhook_id)
+    return waiting.filter(next_try_at__lte=timezone.now())
+
+
+def _deliver(delivery: Delivery) -> None:
+    is_delivered, answer = _post(delivery)
+    state, pause = Delivery.State.DELIVERED, 0
+    if not is_delivered and delivery.tries < len(RETRY_AFTER_SECONDS):
+        state, pause = Delivery.State.WAITING, RETRY_AFTER_SECONDS[delivery.tries]
+    elif not is_delivered:
+        state = Delivery.State.FAILED
+    with writing():
+        Delivery.objects.filter(pk=delivery.pk).update(
+            state=state,
+            tries=delivery.tries + 1,
+            next_try_at=timezone.now() + timedelta(seconds=pause),
+            last_answer=answer[:200],
+        )
+
+
+def _post(delivery: Delivery) -> tuple[bool, str]:
+    import httpx
+    import standardwebhooks
+
+    body, now, message_id = _payload(delivery.attempt), timezone.now(), str(delivery.pk)
+    signer = standardwebhooks.Webhook(delivery.webhook.unseal("secret").decode())
+    headers = {
+        "Content-Type": "application/json",
+        "webhook-id": message_id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": signer.sign(message_id, now, body),
+    }
+    try:
+        # The answer's body is never read, and a redirect never followed.
+        with _client().stream(
+            "POST", delivery.webhook.url, content=body, headers=headers
+        ) as answer:
+            return answer.is_success, f"HTTP {answer.status_code}"
+    except (httpx.HTTPError, UnicodeError) as error:
+        return False, f"{type(error).__name__}: {error}"
+
+
+def _payload(attempt: Attempt) -> str:
+    admitted = attempt.person if attempt.admitted_id else None
+    data = {
+        **{name: getattr(attempt, name) for name in ("id", "kind", "decision", "reason")},
+        "person": attempt.admitted_id,
+        "external_id": admitted and admitted.external_id,
+        "claimed": attempt.claimed_id,
+        "station": attempt.station_id,
+        "expires_at": attempt.created_at + timedelta(seconds=settings.UNLOCK_WITHIN_SECONDS),
+    }
+    event = {"type": "attempt.decided", "timestamp": attempt.created_at, "data": data}
+    return json.dumps(event, cls=DjangoJSONEncoder)
+
+
+@cache
+def _client() -> "httpx.Client":
+    import httpx
+
+    trust = ssl.create_default_context()
+    return httpx.Client(timeout=_TIMEOUT_SECONDS, verify=trust, trust_env=False)

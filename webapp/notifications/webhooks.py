@@ -1,0 +1,64 @@
+"""Add and remove webhooks."""
+
+import secrets
+from base64 import b64encode
+
+from django.utils import timezone
+
+from devicebridge.link import LOOPBACK_HOSTS
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core import idempotency
+from webapp.core.database import writing
+from webapp.core.errors import Refusal
+from webapp.notifications.models import Delivery, Webhook
+
+# Each may hold a thread of the long queue while its receiver is slow.
+_MOST_WEBHOOKS = 5
+
+
+@writing()
+def add_webhook(*, url: str, actor: trail.Who) -> tuple[Webhook, str]:
+    """Also returns the secret that its deliveries are signed with."""
+    _check_address(url)
+    if Webhook.objects.count() >= _MOST_WEBHOOKS:
+        raise Refusal("too_many", f"A site may have {_MOST_WEBHOOKS} webhooks.")
+    webhook, secret = Webhook(url=url), f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
+    webhook.seal("secret", secret.encode())
+    webhook.save()
+    idempotency.record_effect(webhook)
+    trail.record(actor, Action.WEBHOOK_ADDED, webhook)
+    return webhook, secret
+
+
+@writing()
+def remove_webhook(*, webhook: Webhook, actor: trail.Who) -> None:
+    trail.record(actor, Action.WEBHOOK_REMOVED, webhook)
+    webhook.delete()
+
+
+@writing()
+def retry_failed(*, webhook: Webhook, actor: trail.Who) -> None:
+    undelivered = webhook.deliveries.exclude(state=Delivery.State.DELIVERED)
+    undelivered.update(state=Delivery.State.WAITING, tries=0, next_try_at=timezone.now())
+    idempotency.record_effect(webhook)
+    trail.record(actor, Action.WEBHOOK_RETRIED, webhook)
+
+
+def _check_address(url: str) -> None:
+    import httpx
+
+    try:
+        parts = httpx.URL(url)
+        is_private = parts.scheme == "https" or (
+            parts.scheme == "http" and parts.host in LOOPBACK_HOSTS
+        )
+        is_usable = is_private and parts.host and not parts.userinfo
+    except (httpx.InvalidURL, UnicodeError):
+        is_usable = False
+    if not is_usable:
+        raise Refusal(
+            "invalid",
+            "Give an https:// address without a password in it. Plain http:// is for this machine "
+            "alone.",
+        )

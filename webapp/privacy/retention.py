@@ -1,0 +1,77 @@
+"""Delete what has been kept for long enough."""
+
+from datetime import date, timedelta
+from typing import Any
+
+from dateutil.relativedelta import relativedelta
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from webapp.attempts import throttle
+from webapp.attempts.models import Probe, Streak
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core.database import scrub, writing
+from webapp.core.models import Job, SiteRecord
+from webapp.enrolments.models import Enrolment, Sample
+from webapp.people.models import Consent, Person
+from webapp.privacy.erasure import erase_biometrics
+from webapp.stations.models import Capture
+
+_ABANDONED_AFTER = timedelta(minutes=15)
+# A client may poll for this long to learn why its enrolment was refused.
+_REFUSALS_KEPT = timedelta(days=1)
+NOTICE = timedelta(days=30)
+# Also when the server was off at the usual time, or an admin has just shortened the period.
+_LEAST_NOTICE = timedelta(days=7)
+_BATCH = 50
+
+
+def apply_retention() -> None:
+    site, now = SiteRecord.current(), timezone.now()
+    abandoned = now - _ABANDONED_AFTER
+    refused = Enrolment.objects.filter(progress=Job.Progress.DONE, is_active=False)
+    kept_since = min(abandoned, now - timedelta(site.probe_days))
+    for rows in (
+        Probe.objects.filter(created_at__lt=kept_since),
+        Sample.objects.filter(enrolment=None, created_at__lt=abandoned),
+        Capture.objects.filter(requested_at__lt=abandoned),
+        Streak.objects.filter(last_at__lt=now - throttle.QUIET_SPELL),
+        refused.filter(created_at__lt=now - _REFUSALS_KEPT),
+    ):
+        _delete_in_batches(rows)
+    today = timezone.localdate()
+    _give_notice(today, relativedelta(months=site.biometric_months))
+    due = Person.objects.filter(expires_on__lte=today).order_by()
+    for person in list(due):
+        with writing():
+            if due.filter(pk=person.pk).exists():
+                expire_biometrics(person=person, actor=trail.SYSTEM)
+    scrub()
+
+
+@writing()
+def expire_biometrics(*, person: Person, actor: trail.Who) -> None:
+    """The person stays on the list. To enrol again, they consent again."""
+    erase_biometrics(person=person)
+    Consent.objects.filter(person=person).delete()
+    Person.objects.filter(pk=person.pk).update(last_contact=None, expires_on=None)
+    trail.record(actor, Action.BIOMETRICS_EXPIRED, person)
+
+
+def _give_notice(today: date, period: relativedelta) -> None:
+    # A few days wide of the mark, since months differ in length.
+    nearly_due = today + NOTICE - period + timedelta(days=3)
+    unwarned = Person.objects.filter(expires_on=None, last_contact__lte=nearly_due).order_by()
+    for day in set(unwarned.values_list("last_contact", flat=True)):
+        if day and day + period <= today + NOTICE:
+            with writing():
+                expires_on = max(day + period, today + _LEAST_NOTICE)
+                unwarned.filter(last_contact=day).update(expires_on=expires_on)
+
+
+def _delete_in_batches(rows: QuerySet[Any]) -> None:
+    """Decisions get their turn between batches."""
+    while batch := list(rows.order_by().values_list("pk", flat=True)[:_BATCH]):
+        with writing():
+            rows.filter(pk__in=batch).delete()

@@ -1,0 +1,1 @@
+"""Figures for the dashboard, the settings page and the metrics."""

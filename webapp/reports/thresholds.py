@@ -1,0 +1,31 @@
+"""What another threshold would have made of recent attempts."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from ml.engine.score import search_threshold
+from webapp.attempts.models import RECOGNISED, Attempt
+from webapp.core.models import SiteRecord
+from webapp.reports.figures import LATEST
+
+
+@dataclass(frozen=True)
+class Preview:
+    threshold: int
+    false_match_rate: str
+    recognised: int
+    newly_rejected: int
+    newly_recognised: int
+
+
+def threshold_previews() -> list[Preview]:
+    latest = Attempt.objects.values_list("score", "searched", "decision")[:LATEST]
+    scored = [(score, size, decision in RECOGNISED) for score, size, decision in latest if score]
+    previews = []
+    for threshold, rate in SiteRecord.FALSE_MATCH_RATES.items():
+        counts = Counter(
+            (was, score >= search_threshold(threshold, size)) for score, size, was in scored
+        )
+        kept, lost, gained = counts[True, True], counts[True, False], counts[False, True]
+        previews.append(Preview(threshold, rate, kept + gained, lost, gained))
+    return previews

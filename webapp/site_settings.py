@@ -1,0 +1,32 @@
+"""Change the settings that an admin chooses on the Settings page."""
+
+from http import HTTPStatus
+from typing import Any
+
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core.database import writing
+from webapp.core.errors import Refusal
+from webapp.core.models import SiteRecord
+from webapp.enrolments.models import Enrolment
+from webapp.people.models import Person
+
+SETTINGS = ("part", "threshold", "probe_days", "biometric_months")
+
+
+@writing()
+def change_settings(*, actor: trail.Who, **changes: Any) -> SiteRecord:
+    site = SiteRecord.current()
+    changes = {name: value for name, value in changes.items() if getattr(site, name) != value}
+    if "part" in changes and Enrolment.objects.active().exists():
+        message = (
+            f"People are enrolled by the {site.part}, and would no longer match. Remove them first."
+        )
+        raise Refusal("people_enrolled", message, HTTPStatus.CONFLICT)
+    if "biometric_months" in changes:
+        # Retention gives notice again, under the new period.
+        Person.objects.filter(expires_on__isnull=False).update(expires_on=None)
+    if changes:
+        SiteRecord.objects.update(**changes)
+        trail.record(actor, Action.SITE_CHANGED, site, **changes)
+    return SiteRecord.current()

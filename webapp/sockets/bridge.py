@@ -1,0 +1,136 @@
+"""The server's end of a bridge's sockets."""
+
+import asyncio
+import logging
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+from uuid import UUID
+
+from channels.db import database_sync_to_async
+from django.conf import settings
+from django.utils import timezone
+from msgspec.structs import asdict
+
+from devicebridge import protocol
+from devicebridge.errors import ProtocolError
+from webapp.core.tokens import bearer_token
+from webapp.doors import unlocking
+from webapp.doors.unattended import attend
+from webapp.sockets.base import SocketConsumer
+from webapp.stations import captures, messaging, pairing
+from webapp.stations.models import Station
+
+logger = logging.getLogger(__name__)
+
+_DOORS = ThreadPoolExecutor(64, "door")
+
+
+class PairingConsumer(SocketConsumer):
+    async def connect(self) -> None:
+        code = bearer_token(self.header("authorization"))
+        if paired := await database_sync_to_async(pairing.redeem_code)(code=code):
+            await self.accept()
+            await self.send(bytes_data=protocol.encode(paired))
+        await self.close()
+
+
+class BridgeConsumer(SocketConsumer):
+    station: Station
+    # A socket speaks for its station from its first status on, so `check` displaces no one.
+    status: protocol.Status | None = None
+    sent_settings: protocol.Settings | None = None
+    is_dropped = False
+    # The bridge's clock less this machine's. A late status only makes an unlock expire sooner.
+    clock_offset = 0.0
+    attending: asyncio.Future[None] | None = None
+
+    async def connect(self) -> None:
+        credential = bearer_token(self.header("authorization"))
+        if station := await database_sync_to_async(pairing.station_with)(credential=credential):
+            self.station = station
+            await self.accept()
+        else:
+            await self.close()
+
+    async def disconnect(self, code: int) -> None:
+        if self.status:
+            await self.leave_group()
+            if await Station.objects.filter(channel=self.channel_name).aupdate(channel=""):
+                await messaging.show_status(self.station, None)
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        if self.is_dropped:
+            return
+        try:
+            report = protocol.decode_report(bytes_data)
+        except ProtocolError as error:
+            logger.warning("Dropping station %s: %s", self.station.pk, error)
+            await self._hang_up()
+            return
+        if isinstance(report, protocol.Status):
+            await self._note(report)
+        elif not self.status:
+            await self._hang_up()
+        elif isinstance(report, protocol.Preview):
+            await messaging.show_frame(self.station, report.jpeg)
+        elif isinstance(report, protocol.Presented):
+            self._attend()
+        elif isinstance(report, protocol.Unlocked):
+            await database_sync_to_async(unlocking.confirm)(
+                station=self.station, unlock_id=report.id
+            )
+        else:
+            await database_sync_to_async(captures.take_answer)(station=self.station, answer=report)
+
+    async def command(self, event: dict[str, Any]) -> None:
+        if self.is_dropped:
+            return
+        await self.send(bytes_data=event["data"])
+        command = protocol.decode_command(event["data"])
+        if isinstance(command, protocol.Settings):
+            self.sent_settings = command
+        # A viewer that has just come needs the status before the next heartbeat.
+        elif isinstance(command, protocol.Watch):
+            await messaging.show_status(self.station, self.status)
+
+    async def unlock(self, event: dict[str, Any]) -> None:
+        seconds_left = event["since"] + settings.UNLOCK_WITHIN_SECONDS - time.time()
+        order = protocol.Unlock(
+            UUID(event["id"]), time.monotonic() + self.clock_offset + seconds_left
+        )
+        await self.command({"data": protocol.encode(order)})
+
+    def _attend(self) -> None:
+        """On a thread of its own, since it waits for a frame that this consumer must receive."""
+        if self.attending is None or self.attending.done():
+            in_thread = database_sync_to_async(attend, thread_sensitive=False, executor=_DOORS)
+            self.attending = asyncio.ensure_future(in_thread(station_id=self.station.pk))
+
+    async def drop(self, event: dict[str, Any]) -> None:
+        if event["keep"] != self.channel_name:
+            await self._hang_up()
+
+    async def _hang_up(self) -> None:
+        if not self.is_dropped:
+            self.is_dropped = True
+            await self.close()
+
+    async def _note(self, status: protocol.Status) -> None:
+        is_first, self.status = self.status is None, status
+        self.clock_offset = status.clock - time.monotonic()
+        await self.join(self.station.bridge_group)
+        still_paired = Station.objects.filter(credential_digest=self.station.credential_digest)
+        if not await still_paired.aupdate(
+            channel=self.channel_name, seen_at=timezone.now(), reported=asdict(status)
+        ):
+            await self._hang_up()
+            return
+        await messaging.show_status(self.station, status)
+        if is_first:
+            await messaging.drop_bridges(self.station, keep=self.channel_name)
+            await messaging.call_viewers(self.station)
+        await self.station.arefresh_from_db(fields=["is_unattended", "bank"])
+        wanted = protocol.Settings(self.station.is_unattended, self.station.bank)
+        if wanted != self.sent_settings:
+            await self.command({"data": protocol.encode(wanted)})

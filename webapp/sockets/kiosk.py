@@ -1,0 +1,37 @@
+"""The socket of a kiosk page. It is told results, and nothing about who caused them."""
+
+import json
+from typing import Any
+
+from webapp.core.tokens import digest
+from webapp.sockets.base import SocketConsumer
+from webapp.stations.models import Station
+
+
+class KioskConsumer(SocketConsumer):
+    async def connect(self) -> None:
+        if self.is_from_own_page and await self._station():
+            await self.accept()
+            await self.receive()
+        else:
+            await self.close()
+
+    async def disconnect(self, code: int) -> None:
+        await self.leave_group()
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        """Any message is the page's heartbeat."""
+        if station := await self._station():
+            await self.join(station.kiosk_group)
+            is_ready = station.is_unattended and station.is_working
+            await self.send(json.dumps({"state": "ready" if is_ready else "offline"}))
+        else:
+            await self.close()
+
+    async def show(self, event: dict[str, Any]) -> None:
+        if await self._station():
+            await self.send(json.dumps({"state": event["state"], "advice": event["advice"]}))
+
+    async def _station(self) -> Station | None:
+        token = self.scope["url_route"]["kwargs"]["token"]
+        return await Station.objects.filter(kiosk_digest=digest(token)).afirst()

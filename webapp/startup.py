@@ -1,0 +1,75 @@
+"""Bring the database up to date, and make sure that it is this site's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core.database import writing
+from webapp.core.models import SiteRecord
+from webapp.people.consent import FIRST_CONSENT_TEXT
+from webapp.people.models import ConsentText
+from webapp.site import RESTORE_HINT, SiteError, wrong_key
+
+_OPENING_LOCK = 0x43415251
+
+
+def open_site_record() -> None:
+    site = settings.SITE
+    if site.restore_marker.exists():
+        raise SiteError(
+            f"A restore was cut short. Empty {site.folder} and the database, and repeat it."
+        )
+    if site.next_key_file.exists():
+        raise SiteError("A change of key was cut short. Run `carpus rotate-key` again.")
+    with _one_at_a_time():
+        if "core_siterecord" not in connection.introspection.table_names():
+            _check_is_new()
+        migrate()
+        if not SiteRecord.objects.exists():
+            _check_is_new()
+            found_site()
+    if SiteRecord.current().key_fingerprint != site.fingerprint:
+        raise wrong_key(site)
+
+
+def migrate(alias: str = DEFAULT_DB_ALIAS) -> None:
+    executor = MigrationExecutor(connections[alias])
+    if executor.loader.applied_migrations.keys() - executor.loader.graph.nodes.keys():
+        raise SiteError("A later release of Carpus has written this database. Upgrade Carpus.")
+    if plan := executor.migration_plan(targets := executor.loader.graph.leaf_nodes()):
+        executor.migrate(targets, plan)
+
+
+@writing()
+def found_site() -> None:
+    site = SiteRecord.objects.create(pk=1, key_fingerprint=settings.SITE.fingerprint)
+    ConsentText.objects.create(text=FIRST_CONSENT_TEXT)
+    trail.record(trail.SYSTEM, Action.SITE_FOUNDED, site)
+
+
+def _check_is_new() -> None:
+    """The ledger outlives the database, and so tells a lost one from a new one."""
+    if not settings.SITE.ledgers:
+        return
+    if connection.vendor == "postgresql" and settings.SITE.database.exists():
+        raise SiteError("The site is still in SQLite. Run `carpus move-to-postgres` first.")
+    raise SiteError(f"The database is empty, but this site has had one: it is lost. {RESTORE_HINT}")
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        with FileLock(settings.SITE.folder / "opening.lock"):
+            yield
+        return
+    connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_OPENING_LOCK])
+    try:
+        yield
+    finally:
+        connection.cursor().execute("SELECT pg_advisory_unlock(%s)", [_OPENING_LOCK])
