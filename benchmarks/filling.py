@@ -24,7 +24,7 @@ def fill(count: int) -> None:
     from webapp.attempts.models import Attempt
     from webapp.audit import trail
     from webapp.audit.models import Action
-    from webapp.core.database import writing
+    from webapp.core.database import write_transaction
     from webapp.core.engine import engine
     from webapp.enrolments.models import Enrolment, GalleryChange
     from webapp.people.models import Person
@@ -38,7 +38,7 @@ def fill(count: int) -> None:
         enrolments.append(Enrolment(person=person, side="left", is_active=True, progress="done"))
         enrolments[-1].model_version = version
         enrolments[-1].seal("summary", summary)
-    with writing(), connection.cursor() as cursor:
+    with write_transaction(), connection.cursor() as cursor:
         cursor.execute("PRAGMA cache_size=-1000000")
         Person.objects.bulk_create(people)
         Enrolment.objects.bulk_create(enrolments)

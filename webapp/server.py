@@ -15,7 +15,7 @@ from django.urls import get_resolver
 
 from devicebridge.link import LOOPBACK_HOSTS
 from devicebridge.protocol import MAX_MESSAGE_BYTES
-from webapp.core.server_lock import only_server
+from webapp.core.server_lock import exclusive_server_lock
 from webapp.site import SiteError, database_url, open_site
 from webapp.tls import Tls, own_certificate
 from webapp.workers import running_workers
@@ -51,8 +51,8 @@ class Server:
 
     def run(self, when_ready: Callable[[], None]) -> None:
         from webapp.asgi import application
-        from webapp.audit.ledger import keep_up_with_others
-        from webapp.core.waiting import listen_to_others
+        from webapp.audit.ledger import catch_up_in_background
+        from webapp.core.waiting import listen_to_other_processes
         from webapp.stations.models import Station
 
         config = uvicorn.Config(
@@ -72,10 +72,10 @@ class Server:
             # Load now what the first request would otherwise wait for, or fail on.
             get_resolver().url_patterns  # noqa: B018
             if settings.REDIS_URL:
-                listen_to_others()
-                keep_up_with_others()
+                listen_to_other_processes()
+                catch_up_in_background()
             else:
-                running.enter_context(only_server())
+                running.enter_context(exclusive_server_lock())
                 Station.objects.update(channel="")
                 running.enter_context(running_workers())
             close_old_connections()

@@ -84,7 +84,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "webapp.console.middleware.private_pages",
+    "webapp.console.middleware.add_security_headers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -221,7 +221,7 @@ SPECTACULAR_SETTINGS = {
         "webapp.api.authentication.ApiKeyAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "POSTPROCESSING_HOOKS": ["webapp.api.errors.add_what_all_calls_share"],
+    "POSTPROCESSING_HOOKS": ["webapp.api.errors.add_errors_and_idempotency_key"],
 }
 
 LOG_LEVEL = os.environ.get("CARPUS_LOG_LEVEL", "WARNING").upper()
@@ -230,7 +230,7 @@ if LOG_LEVEL not in ("INFO", "WARNING", "ERROR"):
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "filters": {"secrets": {"()": "webapp.core.logs.WithoutSecrets"}},
+    "filters": {"secrets": {"()": "webapp.core.logs.SecretsFilter"}},
     "formatters": {
         "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
         "json": {

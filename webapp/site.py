@@ -82,7 +82,7 @@ def open_site() -> Site:
     folder = data_folder()
     try:
         if not (folder / _MARKER).exists():
-            _found(folder)
+            _create_site(folder)
         site_id = json.loads((folder / _MARKER).read_text())["id"]
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise SiteError(f"Cannot open the site in {folder}: {error}") from error
@@ -100,7 +100,7 @@ def wrong_key(site: Site) -> SiteError:
     )
 
 
-def _found(folder: Path) -> None:
+def _create_site(folder: Path) -> None:
     if any(path.stat().st_size for path in folder.glob("*.sqlite3")):
         raise SiteError(f"{folder} holds a database, but {_MARKER} is missing. Put it back.")
     site_id = secrets.token_hex(6)
@@ -118,10 +118,10 @@ def _found(folder: Path) -> None:
             f"{key_file} belongs to a site whose database is not in {folder}. {RESTORE_HINT} "
             "For a new site, set CARPUS_KEY_FILE to a new file."
         )
-    settle(site)
+    create_data_folder(site)
 
 
-def settle(site: Site) -> None:
+def create_data_folder(site: Site) -> None:
     """Make the data folder this site's."""
     if not database_url():
         create_private(site.database, "")

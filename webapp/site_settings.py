@@ -5,7 +5,7 @@ from typing import Any
 
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.core.models import SiteRecord
 from webapp.enrolments.models import Enrolment
@@ -14,8 +14,8 @@ from webapp.people.models import Person
 SETTINGS = ("part", "threshold", "probe_days", "biometric_months")
 
 
-@writing()
-def change_settings(*, actor: trail.Who, **changes: Any) -> SiteRecord:
+@write_transaction()
+def change_settings(*, actor: trail.AuditActor, **changes: Any) -> SiteRecord:
     site = SiteRecord.current()
     changes = {name: value for name, value in changes.items() if getattr(site, name) != value}
     if "part" in changes and Enrolment.objects.active().exists():

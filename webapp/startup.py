@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.models import SiteRecord
 from webapp.people.consent import FIRST_CONSENT_TEXT
 from webapp.people.models import ConsentText
@@ -19,7 +19,7 @@ from webapp.site import RESTORE_HINT, SiteError, wrong_key
 _OPENING_LOCK = 0x43415251
 
 
-def open_site_record() -> None:
+def prepare_database() -> None:
     site = settings.SITE
     if site.restore_marker.exists():
         raise SiteError(
@@ -33,7 +33,7 @@ def open_site_record() -> None:
         migrate()
         if not SiteRecord.objects.exists():
             _check_is_new()
-            found_site()
+            create_site_record()
     if SiteRecord.current().key_fingerprint != site.fingerprint:
         raise wrong_key(site)
 
@@ -46,8 +46,8 @@ def migrate(alias: str = DEFAULT_DB_ALIAS) -> None:
         executor.migrate(targets, plan)
 
 
-@writing()
-def found_site() -> None:
+@write_transaction()
+def create_site_record() -> None:
     site = SiteRecord.objects.create(pk=1, key_fingerprint=settings.SITE.fingerprint)
     ConsentText.objects.create(text=FIRST_CONSENT_TEXT)
     trail.record(trail.SYSTEM, Action.SITE_FOUNDED, site)

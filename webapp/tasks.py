@@ -23,7 +23,7 @@ _JOBS = [
         partial(decisions.decide, on_decided=delivery.queue_deliveries),
         partial(decisions.ask_to_retry, on_decided=delivery.queue_deliveries),
     ),
-    jobs.register(Sample, samples.examine, samples.reject),
+    jobs.register(Sample, samples.check_sample, samples.reject),
     jobs.register(Enrolment, enrolling.activate, enrolling.reject),
     jobs.register(Trial, lab.run_trial, lab.give_up),
     jobs.register(Evaluation, lab.run_evaluation, lab.give_up),
@@ -34,10 +34,10 @@ def sweep() -> None:
     for model in _JOBS:
         jobs.resume_stalled(model)
     index.catch_up()
-    health.note_worker()
+    health.record_worker_heartbeat()
 
 
-def tidy() -> None:
+def delete_expired() -> None:
     lab.delete_expired()
     idempotency.delete_expired()
     delivery.delete_expired()
@@ -46,7 +46,7 @@ def tidy() -> None:
 
 
 task("carpus.sweep", sweep)
-task("carpus.tidy", tidy)
+task("carpus.tidy", delete_expired)
 task("carpus.rebuild", rebuilding.rebuild_all)
 task("carpus.retry_webhooks", delivery.queue_due)
 task(delivery.TASK, delivery.deliver_due)

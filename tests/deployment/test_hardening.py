@@ -7,7 +7,7 @@ import httpx
 from benchmarks.running_site import running_site
 from tests.support.frames import ADA, png
 from tests.support.processes import BIN, Process, run
-from webapp.core.logs import WithoutSecrets
+from webapp.core.logs import SecretsFilter
 
 
 def test_djangos_deployment_check_is_clean_under_tls(tmp_path):
@@ -39,7 +39,7 @@ def test_behind_a_proxy_the_site_is_secure_and_logs_json_without_names(tmp_path)
 def test_links_and_passwords_are_taken_out_of_the_log():
     text = "/kiosk/kiosk_1f/ /sign-in/3/abc-def/ /set-up/x:y/ redis://:hunter2@host/0 /people/"
     record = logging.makeLogRecord({"msg": "%s", "args": (text,), "request": object()})
-    WithoutSecrets().filter(record)
+    SecretsFilter().filter(record)
     assert (
         record.getMessage()
         == "/kiosk/***/ /sign-in/3/***/ /set-up/***/ redis://:***@host/0 /people/"

@@ -12,14 +12,14 @@ from webapp.accounts.models import Staff
 from webapp.accounts.services import create_api_key
 from webapp.core.models import SiteRecord
 from webapp.enrolments import search
-from webapp.startup import found_site
+from webapp.startup import create_site_record
 from webapp.workers import running_workers
 
 
 @pytest.fixture(scope="session")
 def worker(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock():
-        found_site()
+        create_site_record()
         running = running_workers()
         running.__enter__()
     yield
@@ -34,7 +34,7 @@ def site(worker, transactional_db, settings):
     cache.clear()
     if not SiteRecord.objects.exists():
         settings.SITE.ledger().unlink(missing_ok=True)
-        found_site()
+        create_site_record()
 
 
 class Api(Client):

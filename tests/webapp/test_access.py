@@ -14,7 +14,7 @@ from webapp.accounts import services
 from webapp.accounts.models import Staff
 from webapp.asgi import application
 from webapp.attempts.models import Attempt
-from webapp.core.models import reference
+from webapp.core.models import row_reference
 from webapp.sockets.routing import socket_patterns
 from webapp.stations import pairing
 from webapp.stations.models import Station
@@ -212,7 +212,7 @@ def test_an_operator_sees_the_reference_only_after_their_own_match(api, signed_i
     ada = api.enrolled("Ada", ADA)
     hit, miss = (api.verify(ada, png(wrist, 2)).json()["id"] for wrist in (ADA, BEN))
     operator, colleague, auditor = map(signed_in_as, (OPERATOR, OPERATOR, AUDITOR))
-    Attempt.objects.update(actor=reference(operator.staff))
+    Attempt.objects.update(actor=row_reference(operator.staff))
     statuses = [
         [client.get(f"/logs/attempts/{one}/{picture}.jpg").status_code for one in (hit, miss)]
         for client in (operator, colleague, auditor)
@@ -250,7 +250,10 @@ def test_guessing_passwords_is_throttled_and_audited(api):
     for password in [*"abcdef", "seven green doors"]:
         page = client.post("/sign-in/", {"login": "guessed", "password": password})
     assert "Too many failed login attempts" in page.text
-    assert api.read("audit/", action="staff.sign_in_failed", subject=reference(staff))["count"] == 5
+    assert (
+        api.read("audit/", action="staff.sign_in_failed", subject=row_reference(staff))["count"]
+        == 5
+    )
 
 
 def test_the_last_admin_stays_and_switched_off_staff_are_out(signed_in_as):

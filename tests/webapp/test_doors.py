@@ -123,7 +123,7 @@ def test_the_channel_layer_can_neither_forge_an_order_nor_read_a_frame(door):
             await layer.group_add(door.viewer_group, spy := await layer.new_channel())
             await bridge.report(protocol.Preview(b"a picture"))
             while "a picture" not in str(
-                messaging.opened(seen := await layer.receive(spy), door.viewer_group)
+                messaging.unseal_message(seen := await layer.receive(spy), door.viewer_group)
             ):
                 pass
             forged = {"type": "command", "data": protocol.encode(protocol.Signal(True))}

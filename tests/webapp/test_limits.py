@@ -9,12 +9,12 @@ from django.db.models import F
 from tests.support.frames import ADA, BEN, STRANGER, png
 from tests.webapp.conftest import outcome, refusal, upload
 from webapp.attempts import throttle
-from webapp.attempts.models import Attempt, Streak
+from webapp.attempts.models import Attempt, MissStreak
 from webapp.enrolments.models import Enrolment
 
 
 def let_pass(**period):
-    Streak.objects.update(last_at=F("last_at") - timedelta(**period))
+    MissStreak.objects.update(last_at=F("last_at") - timedelta(**period))
 
 
 @pytest.fixture

@@ -62,17 +62,17 @@ def test_biometrics_go_three_years_after_the_last_contact_with_notice_first(api,
     ada, ben = api.enrolled("Ada", ADA), api.enrolled("Ben", BEN)
     today, admin = localdate(), signed_in_as("admin")
     Person.objects.update(last_contact=today - relativedelta(years=3, days=-40))
-    tasks.tidy()
+    tasks.delete_expired()
     assert "will be deleted" not in admin.get("/dashboard/").text
 
     Person.objects.update(last_contact=today - relativedelta(years=4))
-    tasks.tidy()
+    tasks.delete_expired()
     assert "The biometrics of 2 people will be deleted" in admin.get("/dashboard/").text
     assert set(Person.objects.values_list("expires_on", flat=True)) == {today + timedelta(7)}
 
     Person.objects.update(expires_on=today)
     assert outcome(api.verify(ben, png(BEN, 2))) == ("match", ben)
-    tasks.tidy()
+    tasks.delete_expired()
     assert outcome(api.identify(png(BEN, 2))) == ("match", ben)
     assert outcome(api.identify(png(ADA, 2))) == ("no_match", None)
     assert refusal(api.enrol(ada, png(ADA, 0))) == (409, "no_consent")

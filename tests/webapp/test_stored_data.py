@@ -116,7 +116,7 @@ def test_old_probes_and_abandoned_captures_are_deleted(api, signed_in_as):
     Probe.objects.filter(pk=old).update(created_at=timezone.now() - timedelta(days=31))
     Sample.objects.filter(pk=Sample.objects.first().pk).update(enrolment=None)
     Sample.objects.update(created_at=timezone.now() - timedelta(days=400))
-    tasks.tidy()
+    tasks.delete_expired()
     assert [str(probe.pk) for probe in Probe.objects.all()] == [recent]
     assert Sample.objects.get().enrolment
     assert (

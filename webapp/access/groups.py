@@ -4,14 +4,14 @@ from http import HTTPStatus
 
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.audit.trail import Who
-from webapp.core.database import writing
+from webapp.audit.trail import AuditActor
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.people.models import Group
 
 
-@writing()
-def remove_group(*, group: Group, actor: Who) -> None:
+@write_transaction()
+def remove_group(*, group: Group, actor: AuditActor) -> None:
     # An operator's station that lost its last group would be open to everybody.
     if station := group.stations.first():
         message = f"{station} allows this group. Change that first."

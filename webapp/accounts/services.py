@@ -11,17 +11,17 @@ from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Role
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.audit.trail import Who
+from webapp.audit.trail import AuditActor
 from webapp.core import idempotency
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.core.tokens import digest, new_token
 
 _SET_UP = "set-up"
 
 
-@writing()
-def create_api_key(*, name: str, role: str, actor: Who) -> tuple[ApiKey, str]:
+@write_transaction()
+def create_api_key(*, name: str, role: str, actor: AuditActor) -> tuple[ApiKey, str]:
     """Also returns the key itself. Only its digest is kept."""
     token = new_token("key")
     key = ApiKey.objects.create(name=name, role=role, prefix=token[:12], digest=digest(token))
@@ -30,8 +30,8 @@ def create_api_key(*, name: str, role: str, actor: Who) -> tuple[ApiKey, str]:
     return key, token
 
 
-@writing()
-def revoke_api_key(*, key: ApiKey, actor: Who) -> None:
+@write_transaction()
+def revoke_api_key(*, key: ApiKey, actor: AuditActor) -> None:
     """The row stays, because the logs name it."""
     ApiKey.objects.filter(pk=key.pk).update(is_revoked=True)
     trail.record(actor, Action.API_KEY_REVOKED, key)
@@ -53,11 +53,11 @@ def may_set_up(*, token: str) -> bool:
 
 
 def add_staff(
-    *, username: str, password: str | None, role: str, actor: Who, is_first: bool = False
+    *, username: str, password: str | None, role: str, actor: AuditActor, is_first: bool = False
 ) -> Staff:
     # Hashing is slow on purpose, so it is done before the transaction.
     hashed = make_password(password)
-    with writing():
+    with write_transaction():
         rivals = (
             Staff.objects.all() if is_first else Staff.objects.filter(username__iexact=username)
         )
@@ -69,8 +69,8 @@ def add_staff(
     return staff
 
 
-@writing()
-def change_staff(*, staff: Staff, role: str, is_active: bool, actor: Who) -> None:
+@write_transaction()
+def change_staff(*, staff: Staff, role: str, is_active: bool, actor: AuditActor) -> None:
     admins = Staff.objects.filter(role=Role.ADMIN, is_active=True)
     if list(admins) == [staff] and not (is_active and role == Role.ADMIN):
         raise Refusal("last_admin", "The site needs at least one active admin.")
@@ -78,8 +78,8 @@ def change_staff(*, staff: Staff, role: str, is_active: bool, actor: Who) -> Non
     trail.record(actor, Action.STAFF_CHANGED, staff, role=role, is_active=is_active)
 
 
-@writing()
-def reset_staff(*, staff: Staff, actor: Who) -> str:
+@write_transaction()
+def reset_staff(*, staff: Staff, actor: AuditActor) -> str:
     """Drop the password, the second factor and every session. Returns a one-time sign-in link."""
     staff.set_unusable_password()
     staff.save(update_fields=["password"])
@@ -93,7 +93,7 @@ def sign_in_path(*, staff: Staff) -> str:
     return reverse("sign-in-link", args=[staff.pk, default_token_generator.make_token(staff)])
 
 
-@writing()
+@write_transaction()
 def use_sign_in_link(*, staff_id: int, token: str) -> Staff | None:
     staff = Staff.objects.filter(pk=staff_id, is_active=True).first()
     if staff is None or not default_token_generator.check_token(staff, token):

@@ -11,7 +11,7 @@ from webapp.accounts.models import Staff
 from webapp.audit import trail
 from webapp.audit.models import Action
 
-_OWN_DEEDS = {
+_ACTION_OF_SIGNAL = {
     auth.user_logged_in: Action.SIGNED_IN,
     auth.user_logged_out: Action.SIGNED_OUT,
     account.password_set: Action.PASSWORD_CHANGED,
@@ -22,10 +22,10 @@ _OWN_DEEDS = {
 }
 
 
-@receiver(list(_OWN_DEEDS))
+@receiver(list(_ACTION_OF_SIGNAL))
 def _record(signal: Any, user: Staff | None, **_: Any) -> None:
     if user:
-        trail.record(user, _OWN_DEEDS[signal], user)
+        trail.record(user, _ACTION_OF_SIGNAL[signal], user)
 
 
 @receiver(auth.user_login_failed)

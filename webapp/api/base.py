@@ -18,37 +18,34 @@ from webapp.accounts.models import ApiKey
 from webapp.accounts.roles import Right
 from webapp.core import idempotency
 from webapp.core.errors import Refusal, gone
-from webapp.core.models import Receipt, reference
+from webapp.core.models import IdempotencyRecord, row_reference
 from webapp.core.tokens import digest
 
 
-def finished_or_pending(data: dict[str, Any], finished: int | None) -> Response:
+def job_response(data: dict[str, Any], finished: int | None) -> Response:
     if finished:
         return Response(data, finished)
     return Response(data, HTTPStatus.ACCEPTED, headers={"Location": data["url"]})
 
 
-Plain = Serializer[Any]
-
-
-class Calls(GenericViewSet[Any]):
+class ApiViewSet(GenericViewSet[Any]):
     # `rights` is the right that every action needs, or one for each. An action left out is shut.
     rights: ClassVar[Right | dict[str, Right]]
     http_method_names = ["get", "post", "patch", "delete"]
     lookup_value_converter = "uuid"
 
     @property
-    def key(self) -> ApiKey:
+    def api_key(self) -> ApiKey:
         return cast(ApiKey, self.request.user)
 
-    def valid(self, serializer: type[Plain], **options: Any) -> dict[str, Any]:
+    def validated_data(self, serializer: type[Serializer[Any]], **options: Any) -> dict[str, Any]:
         """The body's fields, or the query's if the call has no body."""
         data = self.request.query_params if self.request.method == "GET" else self.request.data
         form = serializer(data=data, **options)
         form.is_valid(raise_exception=True)
         return dict(form.validated_data)
 
-    def answer(self, row: Model, **extra: object) -> Response:
+    def respond_with(self, row: Model, **extra: object) -> Response:
         status = HTTPStatus.CREATED if self.action == "create" else HTTPStatus.OK
         return Response({**self.get_serializer(row).data, **extra}, status)
 
@@ -59,18 +56,20 @@ class Calls(GenericViewSet[Any]):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if request.method == "POST" and (key := request.headers.get("Idempotency-Key")):
-            receipt = Receipt(digest(f"{reference(self.key)} {key}"), _digest_of(request))
-            self._during_request.enter_context(idempotency.expecting(receipt))
+            record = IdempotencyRecord(
+                digest(f"{row_reference(self.api_key)} {key}"), _request_digest(request)
+            )
+            self._during_request.enter_context(idempotency.idempotent_request(record))
 
     def handle_exception(self, error: Exception) -> Response:
-        if isinstance(error, idempotency.RepeatedError):
+        if isinstance(error, idempotency.RepeatedRequestError):
             try:
-                return self._answer_again(error.subject)
+                return self._respond_to_repeat(error.subject)
             except Exception as failure:
                 error = failure
         return super().handle_exception(error)
 
-    def _answer_again(self, subject: str) -> Response:
+    def _respond_to_repeat(self, subject: str) -> Response:
         """From the row as it is now. A stored answer would outlive an erasure."""
         kind, _, row_id = subject.partition(":")
         model = getattr(self.queryset, "model", None)
@@ -78,11 +77,11 @@ class Calls(GenericViewSet[Any]):
             message = "A request with this Idempotency-Key has already had its effect."
             raise Refusal("already_done", message, HTTPStatus.CONFLICT)
         if row := model._default_manager.filter(pk=row_id).first():
-            return self.answer(row)
+            return self.respond_with(row)
         raise gone()
 
 
-def _digest_of(request: Request) -> str:
+def _request_digest(request: Request) -> str:
     """Of the parsed body, since a multipart boundary differs each time. Keyed: it holds names."""
     mac = hmac.new(settings.SITE.key_for("receipts"), request.path.encode(), "sha256")
     data = request.data

@@ -40,22 +40,22 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if response is None:
         return None
     if isinstance(error, exceptions.ValidationError):
-        response.data = Refusal("invalid", sentences(response.data)).as_json()
+        response.data = Refusal("invalid", errors_as_text(response.data)).as_json()
     else:
         detail = response.data["detail"]
         response.data = Refusal(detail.code, detail).as_json()
     return response
 
 
-def sentences(errors: object) -> str:
+def errors_as_text(errors: object) -> str:
     if isinstance(errors, dict):
-        return " ".join(f"{field}: {sentences(inner)}" for field, inner in errors.items())
+        return " ".join(f"{field}: {errors_as_text(inner)}" for field, inner in errors.items())
     if isinstance(errors, list):
-        return " ".join(map(sentences, errors))
+        return " ".join(map(errors_as_text, errors))
     return str(errors)
 
 
-def add_what_all_calls_share(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+def add_errors_and_idempotency_key(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     """A hook on the OpenAPI schema."""
     result["components"]["schemas"]["Error"] = _ERROR
     content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}

@@ -4,30 +4,30 @@ from django.urls import path
 from rest_framework.routers import SimpleRouter
 
 from webapp.api.views import accounts, attempts, audit, enrolments, lab, people, stations, webhooks
-from webapp.api.views.site import SiteCalls
+from webapp.api.views.site import SiteViewSet
 
 router = SimpleRouter(use_regex_path=False)
-router.register("verify", attempts.VerifyCalls, "verify")
-router.register("identify", attempts.IdentifyCalls, "identify")
-router.register("attempts", attempts.AttemptCalls, "attempt")
-router.register("people", people.PersonCalls)
-router.register("people/<uuid:person_id>/enrolments", enrolments.EnrolmentCalls)
-router.register("duplicates", enrolments.DuplicateCalls)
-router.register("groups", people.GroupCalls)
-router.register("consent-texts", people.ConsentTextCalls)
-router.register("stations", stations.StationCalls)
-router.register("door-events", stations.DoorEventCalls)
-router.register("audit", audit.AuditCalls)
-router.register("staff", accounts.StaffCalls)
-router.register("keys", accounts.ApiKeyCalls)
-router.register("webhooks", webhooks.WebhookCalls)
-router.register("lab/images", lab.ImageCalls)
-router.register("lab/matchers", lab.MatcherCalls)
-router.register("lab/trials", lab.TrialCalls)
-router.register("lab/evaluations", lab.EvaluationCalls)
+router.register("verify", attempts.VerifyViewSet, "verify")
+router.register("identify", attempts.IdentifyViewSet, "identify")
+router.register("attempts", attempts.AttemptViewSet, "attempt")
+router.register("people", people.PersonViewSet)
+router.register("people/<uuid:person_id>/enrolments", enrolments.EnrolmentViewSet)
+router.register("duplicates", enrolments.DuplicateViewSet)
+router.register("groups", people.GroupViewSet)
+router.register("consent-texts", people.ConsentTextViewSet)
+router.register("stations", stations.StationViewSet)
+router.register("door-events", stations.DoorEventViewSet)
+router.register("audit", audit.AuditViewSet)
+router.register("staff", accounts.StaffViewSet)
+router.register("keys", accounts.ApiKeyViewSet)
+router.register("webhooks", webhooks.WebhookViewSet)
+router.register("lab/images", lab.ImageViewSet)
+router.register("lab/matchers", lab.MatcherViewSet)
+router.register("lab/trials", lab.TrialViewSet)
+router.register("lab/evaluations", lab.EvaluationViewSet)
 urlpatterns = [
     *router.urls,
-    path("dashboard/", SiteCalls.as_view({"get": "dashboard"})),
-    path("settings/", SiteCalls.as_view({"get": "read_settings", "patch": "change_settings"})),
-    path("settings/thresholds/", SiteCalls.as_view({"get": "previews"})),
+    path("dashboard/", SiteViewSet.as_view({"get": "dashboard"})),
+    path("settings/", SiteViewSet.as_view({"get": "read_settings", "patch": "change_settings"})),
+    path("settings/thresholds/", SiteViewSet.as_view({"get": "previews"})),
 ]

@@ -13,21 +13,21 @@ from webapp.access.rule import why_denied
 from webapp.attempts import throttle
 from webapp.attempts.models import Attempt, Decision, Probe
 from webapp.core import jobs
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.engine import scoring_engine
 from webapp.core.errors import Refusal
-from webapp.core.images import frame_of
+from webapp.core.images import decrypt_frame
 from webapp.core.waiting import announce
 from webapp.enrolments.search import (
     Candidate,
-    Found,
+    SearchResult,
     compare_with,
     enrolled_samples,
     index,
-    rebuilding,
+    rebuilding_refusal,
 )
 from webapp.people.models import Person
-from webapp.people.services import note_contact
+from webapp.people.services import record_contact
 
 logger = logging.getLogger(__name__)
 
@@ -44,13 +44,13 @@ def decide(attempt: Attempt, *, on_decided: _OnDecided) -> None:
     except Probe.DoesNotExist:
         raise Refusal("erased", "The frame was erased before it could be compared.") from None
     engine = scoring_engine()
-    probe = engine.extract(frame_of(stored))
+    probe = engine.extract(decrypt_frame(stored))
     extracted = time.perf_counter()
     if attempt.kind == Attempt.Kind.IDENTIFY:
         found = index.search(engine, probe)
     else:
         samples = enrolled_samples().filter(person=attempt.person_id) if attempt.person_id else []
-        found = Found(compare_with(engine, probe, samples), searched=1)
+        found = SearchResult(compare_with(engine, probe, samples), searched=1)
     threshold = engine.search_threshold(found.searched)
     results: dict[str, Any] = {
         "decision": Decision.NO_MATCH,
@@ -67,7 +67,7 @@ def decide(attempt: Attempt, *, on_decided: _OnDecided) -> None:
             "comparing": round(1000 * (time.perf_counter() - extracted)),
         },
     }
-    with writing():
+    with write_transaction():
         best, person = _best_still_enrolled(found.candidates)
         if best:
             results |= {"score": best.score, "reference": best.sample}
@@ -75,14 +75,14 @@ def decide(attempt: Attempt, *, on_decided: _OnDecided) -> None:
             results |= {"decision": Decision.MATCH, "person": person}
             if denial := why_denied(person=person, station=attempt.station, at=timezone.now()):
                 results.update(decision=Decision.DENIED, reason=denial.value, advice=denial.label)
-            note_contact(person)
+            record_contact(person)
         elif not found.is_complete:
-            raise rebuilding()
+            raise rebuilding_refusal()
         _finish(attempt, on_decided, **results)
 
 
 def ask_to_retry(attempt: Attempt, reason: str, advice: str, *, on_decided: _OnDecided) -> None:
-    with writing():
+    with write_transaction():
         _finish(attempt, on_decided, decision=Decision.RETRY, reason=reason, advice=advice)
 
 
@@ -100,7 +100,7 @@ def _finish(attempt: Attempt, on_decided: _OnDecided, decision: str, **results: 
     milliseconds = _milliseconds_since_start(attempt)
     if not jobs.finish(attempt, decision=decision, milliseconds=milliseconds, **results):
         return
-    throttle.count(attempt, decision)
+    throttle.record_decision(attempt, decision)
     on_decided(attempt)
     logger.info("decided", extra={"attempt": attempt.pk, "decision": decision})
     if claimed := attempt.person_id:

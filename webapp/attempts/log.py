@@ -47,12 +47,12 @@ class LogFilter(serializers.Serializer[Any]):
     flagged = serializers.BooleanField(required=False, help_text="True for flagged ones alone.")
 
 
-def start_of(day: date) -> datetime:
+def start_of_day(day: date) -> datetime:
     day = min(max(day, date(1970, 1, 1)), date(9000, 1, 1))
     return timezone.make_aware(datetime.combine(day, time()))
 
 
-def filtered(
+def filter_attempts(
     attempts: QuerySet[Attempt],
     q: str = "",
     since: date | None = None,
@@ -76,18 +76,20 @@ def filtered(
             Exact(Coalesce(column, column) if is_narrow else F(column), value)
         )
     if since:
-        attempts = attempts.filter(created_at__gte=start_of(since))
+        attempts = attempts.filter(created_at__gte=start_of_day(since))
     if until:
-        attempts = attempts.filter(created_at__lt=start_of(start_of(until).date() + timedelta(1)))
+        attempts = attempts.filter(
+            created_at__lt=start_of_day(start_of_day(until).date() + timedelta(1))
+        )
     return attempts.filter(is_flagged=True) if flagged else attempts
 
 
-def export_log(*, actor: trail.Who, **chosen: Any) -> StreamingHttpResponse:
+def export_log(*, actor: trail.AuditActor, **chosen: Any) -> StreamingHttpResponse:
     # Not the words searched for, which are names.
     trail.record(
         actor, Action.LOG_EXPORTED, filters=sorted(name for name in chosen if chosen[name])
     )
-    return download("match-log.csv", log_csv(filtered(Attempt.objects.all(), **chosen)))
+    return download("match-log.csv", log_csv(filter_attempts(Attempt.objects.all(), **chosen)))
 
 
 def log_csv(attempts: QuerySet[Attempt]) -> Iterator[bytes]:

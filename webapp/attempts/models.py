@@ -3,7 +3,7 @@ from uuid import UUID
 from django.db import models
 from django.urls import reverse
 
-from webapp.core.models import Job, Sealing
+from webapp.core.models import EncryptedModel, Job
 from webapp.enrolments.models import (
     Sample,
 )
@@ -21,12 +21,15 @@ class Decision(models.TextChoices):
 RECOGNISED = (Decision.MATCH, Decision.DENIED)
 
 
-class Streak(models.Model):
+class MissStreak(models.Model):
     """Misses in a row: a person's in verifying, or a station's or caller's in identifying."""
 
     subject = models.CharField(max_length=60, primary_key=True)
     misses = models.PositiveIntegerField()
     last_at = models.DateTimeField()
+
+    class Meta:
+        db_table = "matching_streak"
 
     def __str__(self) -> str:
         return f"streak of {self.subject}"
@@ -82,7 +85,7 @@ class Attempt(Job):
         return self.person if self.decision in RECOGNISED else None
 
     @property
-    def admitted_id(self) -> UUID | None:
+    def matched_person_id(self) -> UUID | None:
         """What programs get as the person, so that a careless one lets nobody else in."""
         return self.person_id if self.decision == Decision.MATCH else None
 
@@ -91,7 +94,7 @@ class Attempt(Job):
         return self.person_id if self.kind == self.Kind.VERIFY else None
 
 
-class Probe(Sealing):
+class Probe(EncryptedModel):
     """An attempt's frame. It is deleted long before the attempt, and keeps the log's rows small."""
 
     attempt = models.OneToOneField(Attempt, models.CASCADE, primary_key=True)

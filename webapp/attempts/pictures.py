@@ -14,7 +14,7 @@ from webapp.attempts.models import Attempt, Probe
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core.engine import engine
-from webapp.core.images import frame_of
+from webapp.core.images import decrypt_frame
 
 PICTURES = ("frame", "veins", "overlay", "reference")
 
@@ -39,12 +39,12 @@ def show_picture(*, attempt: Attempt, name: str, actor: Actor) -> HttpResponse:
 
 def _draw(attempt: Attempt, name: str) -> Array:
     if name == "reference" and attempt.reference:
-        return frame_of(attempt.reference)
-    frame = frame_of(get_object_or_404(Probe, attempt=attempt))
+        return decrypt_frame(attempt.reference)
+    frame = decrypt_frame(get_object_or_404(Probe, attempt=attempt))
     if name == "frame":
         return frame
     if name == "veins":
         return vein_picture(engine().read(frame).segmentation)
     if name == "overlay" and attempt.reference:
-        return engine().overlay(frame, frame_of(attempt.reference))
+        return engine().overlay(frame, decrypt_frame(attempt.reference))
     raise Http404

@@ -12,10 +12,10 @@ from webapp.attempts.models import Attempt, Probe
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core import idempotency, jobs
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal, busy
-from webapp.core.images import probe_image
-from webapp.core.models import reference
+from webapp.core.images import encode_probe
+from webapp.core.models import row_reference
 from webapp.core.waiting import wait_until
 from webapp.enrolments.models import Enrolment
 from webapp.people.models import Person
@@ -33,11 +33,11 @@ def prepare_attempt(
         kind=Attempt.Kind.VERIFY if claimed else Attempt.Kind.IDENTIFY,
         person=claimed,
         station=station,
-        actor=reference(actor),
+        actor=row_reference(actor),
         actor_name=str(actor),
     )
     if not claimed:
-        throttle.pace_identify(attempt)
+        throttle.delay_identify(attempt)
     elif station:
         _require_enrolled(claimed)
     return attempt
@@ -46,16 +46,16 @@ def prepare_attempt(
 def submit_attempt(*, attempt: Attempt, file: bytes) -> Attempt:
     """Store a prepared attempt with its image file, and queue it for a decision."""
     claimed, probe = attempt.person, Probe(attempt=attempt)
-    probe.seal("image", probe_image(file))
+    probe.seal("image", encode_probe(file))
 
-    @writing()
+    @write_transaction()
     def save() -> bool:
         undecided = list(jobs.unfinished(Attempt).values_list("person", flat=True))
         if len(undecided) >= settings.MAX_BACKLOG:
             raise busy()
         if claimed:
             _require_enrolled(claimed)
-            if not throttle.admit_verify(claimed, undecided.count(claimed.pk)):
+            if not throttle.may_start_verify(claimed, undecided.count(claimed.pk)):
                 return False
         attempt.save(force_insert=True)
         probe.save(force_insert=True)
@@ -76,10 +76,10 @@ def _require_enrolled(person: Person) -> None:
 def attempts_seen_by(actor: Actor) -> QuerySet[Attempt]:
     """Those who may not review the log still get the outcome of their own attempts."""
     attempts = Attempt.objects.prefetch_related("person", "station")
-    return attempts if Right.REVIEW in actor.rights else attempts.filter(actor=reference(actor))
+    return attempts if Right.REVIEW in actor.rights else attempts.filter(actor=row_reference(actor))
 
 
-@writing()
+@write_transaction()
 def flag(*, attempt: Attempt, is_flagged: bool, note: str, actor: Actor) -> None:
     attempt.is_flagged, attempt.note = is_flagged, note
     attempt.save(update_fields=["is_flagged", "note"])

@@ -7,42 +7,42 @@ from http import HTTPStatus
 
 from django.utils import timezone
 
-from webapp.attempts.models import RECOGNISED, Attempt, Decision, Streak
+from webapp.attempts.models import RECOGNISED, Attempt, Decision, MissStreak
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core import idempotency
-from webapp.core.database import release_connection, writing
+from webapp.core.database import release_connection, write_transaction
 from webapp.core.errors import Refusal
-from webapp.core.models import reference
+from webapp.core.models import row_reference
 from webapp.people.models import Person
 
 logger = logging.getLogger(__name__)
 
 MISSES_ALLOWED = 5
-QUIET_SPELL = timedelta(minutes=15)
+MISSES_EXPIRE_AFTER = timedelta(minutes=15)
 BETWEEN_VERIFIES = timedelta(seconds=30)
 # Short, because the next person at a door is not the one who failed.
 BETWEEN_IDENTIFIES = timedelta(seconds=2)
 _MOST_IDENTIFIES_WAITING = 3
 
 
-def admit_verify(person: Person, undecided: int) -> bool:
+def may_start_verify(person: Person, undecided: int) -> bool:
     """In a transaction. False while undecided tries could still use up the allowance."""
-    streak = _streak_of(reference(person))
+    streak = _streak_of(row_reference(person))
     if streak is None or streak.misses < MISSES_ALLOWED:
         return (streak.misses if streak else 0) + undecided < MISSES_ALLOWED
     if (wait := (streak.last_at + BETWEEN_VERIFIES - timezone.now()).total_seconds()) > 0:
         message = f"There were too many misses in a row. Try again in {wait + 0.5:.0f} seconds."
         raise Refusal("throttled", message, HTTPStatus.TOO_MANY_REQUESTS, wait)
-    Streak.objects.filter(pk=streak.pk).update(last_at=timezone.now())
+    MissStreak.objects.filter(pk=streak.pk).update(last_at=timezone.now())
     return True
 
 
-def pace_identify(attempt: Attempt) -> None:
-    if not _has_run_out(subject := _subject(attempt)):
+def delay_identify(attempt: Attempt) -> None:
+    if not _has_too_many_misses(subject := _subject(attempt)):
         return
-    slowed = Streak.objects.filter(pk=subject)
-    with writing():
+    slowed = MissStreak.objects.filter(pk=subject)
+    with write_transaction():
         now = timezone.now()
         turn = max([now, *slowed.values_list("last_at", flat=True)]) + BETWEEN_IDENTIFIES
         if turn - now > _MOST_IDENTIFIES_WAITING * BETWEEN_IDENTIFIES:
@@ -53,13 +53,13 @@ def pace_identify(attempt: Attempt) -> None:
     time.sleep((turn - now).total_seconds())
 
 
-def count(attempt: Attempt, decision: str) -> None:
+def record_decision(attempt: Attempt, decision: str) -> None:
     """In the transaction that decides the attempt."""
     subject = _subject(attempt)
     if decision in RECOGNISED:
-        Streak.objects.filter(pk=subject).delete()
+        MissStreak.objects.filter(pk=subject).delete()
     elif decision == Decision.NO_MATCH:
-        streak = _streak_of(subject) or Streak(subject, 0, timezone.now())
+        streak = _streak_of(subject) or MissStreak(subject, 0, timezone.now())
         streak.misses, streak.last_at = streak.misses + 1, max(streak.last_at, timezone.now())
         streak.save()
         if streak.misses == MISSES_ALLOWED and attempt.kind == Attempt.Kind.IDENTIFY:
@@ -68,29 +68,29 @@ def count(attempt: Attempt, decision: str) -> None:
 
 
 def is_throttled(person: Person) -> bool:
-    return _has_run_out(reference(person))
+    return _has_too_many_misses(row_reference(person))
 
 
-@writing()
-def reset(*, person: Person, actor: trail.Who) -> None:
-    Streak.objects.filter(pk=reference(person)).delete()
+@write_transaction()
+def reset(*, person: Person, actor: trail.AuditActor) -> None:
+    MissStreak.objects.filter(pk=row_reference(person)).delete()
     idempotency.record_effect(person)
     trail.record(actor, Action.TRIES_RESET, person)
 
 
-def _has_run_out(subject: str) -> bool:
+def _has_too_many_misses(subject: str) -> bool:
     streak = _streak_of(subject)
     return streak is not None and streak.misses >= MISSES_ALLOWED
 
 
-def _streak_of(subject: str) -> Streak | None:
-    for streak in Streak.objects.filter(pk=subject):
-        if timezone.now() - streak.last_at < QUIET_SPELL:
+def _streak_of(subject: str) -> MissStreak | None:
+    for streak in MissStreak.objects.filter(pk=subject):
+        if timezone.now() - streak.last_at < MISSES_EXPIRE_AFTER:
             return streak
     return None
 
 
 def _subject(attempt: Attempt) -> str:
     if attempt.kind == Attempt.Kind.VERIFY:
-        return reference(Person(pk=attempt.person_id))
-    return reference(attempt.station or attempt.actor)
+        return row_reference(Person(pk=attempt.person_id))
+    return row_reference(attempt.station or attempt.actor)

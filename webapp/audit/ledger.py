@@ -72,7 +72,7 @@ def catch_up() -> None:
             os.fsync(file.fileno())
 
 
-def keep_up_with_others() -> None:
+def catch_up_in_background() -> None:
     """On several machines, each one's ledger is whole, so a restore needs no other's disk."""
 
     def follow() -> None:

@@ -14,26 +14,26 @@ from django.utils import timezone
 
 from webapp.audit import ledger
 from webapp.audit.models import Action, Event
-from webapp.core.database import writing
-from webapp.core.models import reference
+from webapp.core.database import write_transaction
+from webapp.core.models import row_reference
 from webapp.site import Site
 
 logger = logging.getLogger(__name__)
 
 # A member of staff, an API key, a station, or one of the names below.
-Who = Model | str
+AuditActor = Model | str
 SYSTEM, COMMAND_LINE, NOBODY = "system", "command line", "nobody"
 
 
-def record(actor: Who, action: Action, subject: Model | str = "", **details: Any) -> None:
+def record(actor: AuditActor, action: Action, subject: Model | str = "", **details: Any) -> None:
     """Call it in the transaction that makes the change, so that there is both or neither."""
     record_each(actor, action, [(subject, details)])
 
 
 def record_each(
-    actor: Who, action: Action, subjects: Iterable[tuple[Model | str, dict[str, Any]]]
+    actor: AuditActor, action: Action, subjects: Iterable[tuple[Model | str, dict[str, Any]]]
 ) -> None:
-    with writing():
+    with write_transaction():
         last, events = Event.objects.first(), []
         for subject, details in subjects:
             now = timezone.now()
@@ -41,9 +41,9 @@ def record_each(
                 sequence=last.sequence + 1 if last else 1,
                 # The ledger finds what is new by its time, whatever another machine's clock says.
                 created_at=max(now, last.created_at + timedelta(microseconds=1)) if last else now,
-                actor=reference(actor),
+                actor=row_reference(actor),
                 action=action,
-                subject=reference(subject),
+                subject=row_reference(subject),
                 details=json.loads(json.dumps(details, default=str)),
             )
             event.mac = mac_of(event, last.mac if last else "", settings.SITE)

@@ -15,7 +15,7 @@ _BATCH = 2000
 
 
 @dataclass
-class Verdict:
+class ChainReport:
     events: int = 0
     has_ledger: bool = False
     problems: list[str] = field(default_factory=list)
@@ -39,11 +39,11 @@ def checked_events(site: Site) -> Iterator[tuple[Event, bool | None]]:
             yield event, is_right
 
 
-def verify() -> Verdict:
+def verify() -> ChainReport:
     path = ledger.own_ledger()
     # What reaches the ledger from now on may be missing from the rows that are read below.
     noted_until = max((entry.created_at for entry in ledger.entries(path)), default=None)
-    verdict, last, macs, reset_at = Verdict(has_ledger=bool(noted_until)), 0, {}, None
+    verdict, last, macs, reset_at = ChainReport(has_ledger=bool(noted_until)), 0, {}, None
     for event, is_right in checked_events(settings.SITE):
         if is_right is None:
             verdict.problems.append(f"{_events(last + 1, event.sequence - 1)} missing.")

@@ -18,9 +18,9 @@ from webapp.accounts.adapter import SECOND_FACTOR
 from webapp.audit import trail, verification
 from webapp.audit.models import Action, Event
 from webapp.core import vault
-from webapp.core.database import scrub, writing
-from webapp.core.models import Receipt, Sealing, SiteRecord
-from webapp.core.server_lock import only_server
+from webapp.core.database import truncate_write_ahead_log, write_transaction
+from webapp.core.models import EncryptedModel, IdempotencyRecord, SiteRecord
+from webapp.core.server_lock import exclusive_server_lock
 from webapp.site import Site, SiteError, read_key, write_key, wrong_key
 from webapp.stations.models import Capture
 
@@ -40,12 +40,12 @@ def rotate_key() -> None:
         elif fingerprint != new.fingerprint:
             raise wrong_key(old)
         old.next_key_file.replace(old.key_file)
-        scrub()
+        truncate_write_ahead_log()
 
 
 @contextmanager
 def site_stopped() -> Iterator[None]:
-    with only_server():
+    with exclusive_server_lock():
         if connection.vendor == "postgresql":
             # This process's own pool all carry its name.
             others = (
@@ -60,14 +60,14 @@ def site_stopped() -> Iterator[None]:
 
 def rekey(old: Site, new: Site, **details: Any) -> None:
     for model in apps.get_models():
-        if issubclass(model, Sealing):
+        if issubclass(model, EncryptedModel):
             _reseal_rows(model, old, new)
-    with writing():
+    with write_transaction():
         for row in Authenticator.objects.all():
             secret = _resealed(b64decode(row.data["secret"]), SECOND_FACTOR, old, new)
             row.data["secret"] = b64encode(secret).decode()
             row.save()
-        for passing in (Session, Capture, Receipt):
+        for passing in (Session, Capture, IdempotencyRecord):
             passing._default_manager.all().delete()
         _rewrite_chain(old, new)
         SiteRecord.objects.update(key_fingerprint=new.fingerprint)
@@ -75,22 +75,24 @@ def rekey(old: Site, new: Site, **details: Any) -> None:
         trail.record(trail.COMMAND_LINE, Action.KEY_ROTATED, **details)
 
 
-def _reseal_rows(model: type[Sealing], old: Site, new: Site) -> None:
+def _reseal_rows(model: type[EncryptedModel], old: Site, new: Site) -> None:
     rows = model._default_manager.order_by()
     columns = [field.attname for field in model._meta.fields if isinstance(field, BinaryField)]
     ids = list(rows.values_list("pk", flat=True))
     starts = range(0, len(ids), _BATCH)
     for start in tracked(starts, str(model._meta.verbose_name_plural), len(starts)):
-        with writing():
+        with write_transaction():
             for row in list(rows.filter(pk__in=ids[start : start + _BATCH])):
-                resealed = {c: _resealed(getattr(row, c), row.place(c), old, new) for c in columns}
+                resealed = {
+                    c: _resealed(getattr(row, c), row.associated_data(c), old, new) for c in columns
+                }
                 rows.filter(pk=row.pk).update(**resealed)
 
 
-def _resealed(sealed: bytes, place: str, old: Site, new: Site) -> bytes:
+def _resealed(sealed: bytes, associated_data: str, old: Site, new: Site) -> bytes:
     """A value that is empty, damaged or already under the new key stays as it is."""
     try:
-        return vault.seal(vault.unseal(sealed, place, old), place, new)
+        return vault.seal(vault.unseal(sealed, associated_data, old), associated_data, new)
     except vault.VaultError:
         return bytes(sealed)
 

@@ -6,9 +6,9 @@ from django.db import connection, connections
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.backups import tables
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.models import SiteRecord
-from webapp.core.server_lock import only_server
+from webapp.core.server_lock import exclusive_server_lock
 from webapp.site import SiteError, wrong_key
 from webapp.startup import migrate
 
@@ -18,7 +18,7 @@ _EMBEDDED = "embedded"
 def move_to_postgres() -> str:
     """Returns where the old file now is."""
     site = settings.SITE
-    with only_server():
+    with exclusive_server_lock():
         migrate(_EMBEDDED)
         if SiteRecord.objects.using(_EMBEDDED).get().key_fingerprint != site.fingerprint:
             raise wrong_key(site)
@@ -26,7 +26,7 @@ def move_to_postgres() -> str:
         if has_tables and SiteRecord.objects.exists():
             raise SiteError("The database in DATABASE_URL already holds a site. Use an empty one.")
         migrate()
-        with tables.snapshot(_EMBEDDED), writing():
+        with tables.snapshot(_EMBEDDED), write_transaction():
             tables.load(tables.dump(_EMBEDDED))
             trail.record(trail.COMMAND_LINE, Action.SITE_MOVED)
         connections[_EMBEDDED].close()

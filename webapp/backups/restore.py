@@ -14,7 +14,7 @@ from webapp.audit.models import Action, Event
 from webapp.backups import tables
 from webapp.backups.key_rotation import rekey
 from webapp.backups.replay import replay
-from webapp.core.database import scrub, writing
+from webapp.core.database import truncate_write_ahead_log, write_transaction
 from webapp.core.engine import engine
 from webapp.startup import migrate
 from webapp.stations.models import Station
@@ -35,12 +35,12 @@ def restore(*, header: dict[str, Any], batches: Iterator[tables.Batch]) -> list[
         for entry in ledger.entries(path)
         if entry.created_at >= backed_up_until
     }
-    with writing():
+    with write_transaction():
         if header["master_key"] != site.master_key:
             rekey(replace(site, master_key=header["master_key"]), site)
         trail.record(trail.COMMAND_LINE, Action.SITE_RESTORED, made_at=header["made_at"])
     replayed = replay(noted[time] for time in sorted(noted) if time > backed_up_until)
-    scrub()
+    truncate_write_ahead_log()
 
     lines = [f"Restored the backup of {timezone.localtime(header['made_at']):%Y-%m-%d %H:%M %Z}."]
     if noted:

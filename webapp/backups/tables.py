@@ -10,7 +10,7 @@ from django.core.management.color import no_style
 from django.db import connection, connections
 from django.db.models import BinaryField, Model
 
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 
 # A model's label, its columns, and some of its rows.
 Batch = tuple[str, list[str], list[Any]]
@@ -54,7 +54,7 @@ def _batches(model: type[Model], alias: str) -> Iterator[Batch]:
         yield model._meta.label_lower, columns, rows
 
 
-@writing()
+@write_transaction()
 def load(batches: Iterable[Batch], models: Apps = apps) -> None:
     """Into empty tables. Not through `bulk_create`, which would set each row's time to now."""
     database, loaded = connections["default"], set()

@@ -43,7 +43,7 @@ def run(options: Namespace) -> None:
         if not is_physical(camera):
             (folder / "wiring.toml").write_text(_MOCK_WIRING)
         open_database()
-        link = server.address + _furnish_site(server.address, folder / "station.json")
+        link = server.address + _add_admin_and_station(server.address, folder / "station.json")
 
         def start_station() -> None:
             command = [sys.executable, "-m", "devicebridge", "run", "--camera", camera, "--verbose"]
@@ -74,7 +74,7 @@ def _check(camera: str) -> None:
         raise Refusal("camera", str(error)) from error
 
 
-def _furnish_site(address: str, station_file: Path) -> str:
+def _add_admin_and_station(address: str, station_file: Path) -> str:
     """Add an admin and a paired station, and return the admin's sign-in link."""
     from webapp.accounts.roles import Role
     from webapp.accounts.services import add_staff, sign_in_path

@@ -55,5 +55,5 @@ def _prepare(header: dict[str, Any]) -> sites.Site:
         sites.create_private(site.certificate, header["certificate"])
     site.next_key_file.unlink(missing_ok=True)
     sites.create_private(site.restore_marker, "")
-    sites.settle(site)
+    sites.create_data_folder(site)
     return site

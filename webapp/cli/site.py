@@ -18,9 +18,9 @@ def set_up_django() -> None:
 
 def open_database() -> None:
     set_up_django()
-    from webapp.startup import open_site_record
+    from webapp.startup import prepare_database
 
-    open_site_record()
+    prepare_database()
 
 
 def open_existing() -> None:

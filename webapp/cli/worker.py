@@ -17,9 +17,9 @@ def run(options: Namespace) -> None:
         raise SiteError("Set REDIS_URL. Without it, `carpus serve` has its own worker.")
     exit_on_signals()
     open_database()
-    from webapp.audit.ledger import keep_up_with_others
+    from webapp.audit.ledger import catch_up_in_background
 
-    keep_up_with_others()
+    catch_up_in_background()
     queues = [options.queue] if options.queue else list(QUEUES)
     with running_workers(queues):
         tune_interpreter()

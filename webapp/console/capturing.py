@@ -40,7 +40,7 @@ def station_choice(request: StaffRequest) -> dict[str, Any]:
     return {"stations": stations, "station": station, "is_unasked_door": is_unasked_door}
 
 
-def taken_station(request: StaffRequest, station_id: UUID) -> Station:
+def take_station(request: StaffRequest, station_id: UUID) -> Station:
     station = get_object_or_404(Station, pk=station_id)
     holding.take(
         station=station, session_key=str(request.session.session_key), name=str(request.user)
@@ -48,7 +48,7 @@ def taken_station(request: StaffRequest, station_id: UUID) -> Station:
     return station
 
 
-def sources_in(request: StaffRequest) -> Iterator[ImageSource]:
+def image_sources_in(request: StaffRequest) -> Iterator[ImageSource]:
     """The files that a capture page sent, or else its station."""
     for file in request.FILES.getlist("images"):
         yield ImageSource(file.read, label=f"{file.name}: ")
@@ -57,5 +57,5 @@ def sources_in(request: StaffRequest) -> Iterator[ImageSource]:
             station_id = UUID(request.POST.get("station", ""))
         except ValueError:
             raise BadRequest from None
-        station = taken_station(request, station_id)
+        station = take_station(request, station_id)
         yield ImageSource(partial(capture_frame, station=station), station)

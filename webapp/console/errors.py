@@ -11,7 +11,7 @@ from webapp.core.errors import Refusal
 from webapp.core.outages import as_refusal
 
 
-def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+def refusal_response(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     """Needs no database, since that may be what has failed."""
     if request.path.startswith(("/api/", "/healthz")):
         return JsonResponse(refusal.as_json(), status=refusal.status, headers=refusal.headers)
@@ -24,11 +24,11 @@ def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if request.path.startswith("/api/"):
         refusal = Refusal("not_found", "There is no such address.", HTTPStatus.NOT_FOUND)
-        return refused(request, refusal)
+        return refusal_response(request, refusal)
     return defaults.page_not_found(request, exception)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
     message = "Something went wrong. The server's log has the cause."
     fault = Refusal("fault", message, HTTPStatus.INTERNAL_SERVER_ERROR)
-    return refused(request, as_refusal(sys.exception()) or fault)
+    return refusal_response(request, as_refusal(sys.exception()) or fault)

@@ -3,7 +3,7 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
-from webapp.console.errors import refused
+from webapp.console.errors import refusal_response
 from webapp.core.errors import Refusal
 
 _POLICY = (
@@ -13,7 +13,7 @@ _POLICY = (
 _Handler = Callable[[HttpRequest], HttpResponse]
 
 
-def private_pages(get_response: _Handler) -> _Handler:
+def add_security_headers(get_response: _Handler) -> _Handler:
     """Nothing that the site shows may stay in a cache, or run a script from elsewhere."""
 
     def handle(request: HttpRequest) -> HttpResponse:
@@ -27,4 +27,4 @@ def private_pages(get_response: _Handler) -> _Handler:
 
 class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return refused(request, error) if isinstance(error, Refusal) else None
+        return refusal_response(request, error) if isinstance(error, Refusal) else None

@@ -15,7 +15,7 @@ from webapp.core.errors import Refusal
 from webapp.core.models import SiteRecord
 
 
-def chosen_in(request: HttpRequest, filters: type[Serializer[Any]]) -> dict[str, Any]:
+def filters_in(request: HttpRequest, filters: type[Serializer[Any]]) -> dict[str, Any]:
     """The filters that are set in a page's address."""
     chosen = filters(data=request.GET)
     if not chosen.is_valid():
@@ -41,12 +41,12 @@ def page_of(request: HttpRequest, rows: QuerySet[Any]) -> Page:
     return Page(found[:_ROWS_A_PAGE], number, len(found) > _ROWS_A_PAGE)
 
 
-def posted(request: HttpRequest) -> Any:
+def post_data(request: HttpRequest) -> Any:
     """A form's data. Unlike `request.POST or None`, this binds a form with nothing ticked."""
     return request.POST if request.method == "POST" else None
 
 
-def submit(form: BaseForm, service: Callable[..., Any], **others: Any) -> Any:
+def submit_form(form: BaseForm, service: Callable[..., Any], **others: Any) -> Any:
     """Call a service with a valid form's fields. None, with the form's errors set, otherwise."""
     if not form.is_valid():
         return None

@@ -9,12 +9,12 @@ from django.conf import settings
 from django.db import OperationalError, connection, transaction
 
 _WRITERS_LOCK = 0x43415250
-_turn = threading.Lock()
+_sqlite_writer_lock = threading.Lock()
 _is_writing = ContextVar("is_writing", default=False)
 
 
 @contextmanager
-def writing() -> Iterator[None]:
+def write_transaction() -> Iterator[None]:
     """A transaction during which no other one runs, in any process. Keep it short.
 
     So a check and the write that rests on it cannot be parted, and ids grow in the order of commit.
@@ -26,7 +26,7 @@ def writing() -> Iterator[None]:
         turn.callback(_is_writing.reset, _is_writing.set(True))
         if connection.vendor == "sqlite":
             # SQLite's own wait for its lock sleeps in long steps.
-            turn.enter_context(_turn)
+            turn.enter_context(_sqlite_writer_lock)
             if not settings.SITE.database.exists():
                 raise OperationalError(f"{settings.SITE.database} has been deleted.")
         with transaction.atomic():
@@ -42,14 +42,14 @@ def release_connection() -> None:
         connection.close()
 
 
-def scrub() -> None:
+def truncate_write_ahead_log() -> None:
     """Until a checkpoint, erased rows can still be read from SQLite's write-ahead log.
 
     A long reader, such as a backup, keeps it from finishing. Retention tries again each minute.
     """
     if connection.vendor != "sqlite":
         return
-    with _turn, connection.cursor() as cursor:
+    with _sqlite_writer_lock, connection.cursor() as cursor:
         [usual] = cursor.execute("PRAGMA busy_timeout").fetchone()
         cursor.execute("PRAGMA busy_timeout=300")
         try:

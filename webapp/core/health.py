@@ -10,7 +10,7 @@ from webapp.core.models import SiteRecord
 _WORKER_SILENCE_SECONDS = 15
 
 
-def note_worker() -> None:
+def record_worker_heartbeat() -> None:
     cache.set("worker", True, _WORKER_SILENCE_SECONDS)
 
 

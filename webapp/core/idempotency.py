@@ -1,4 +1,4 @@
-"""Idempotency-Key. A receipt is written in the transaction that has the request's effect."""
+"""Idempotency-Key. A record is written in the transaction that has the request's effect."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,29 +10,31 @@ from django.db.models import Model
 from django.utils import timezone
 
 from webapp.core.errors import Refusal
-from webapp.core.models import Receipt, reference
+from webapp.core.models import IdempotencyRecord, row_reference
 
 _KEPT_FOR = timedelta(hours=24)
-_expected: ContextVar[Receipt | None] = ContextVar("expected_receipt", default=None)
+_current_record: ContextVar[IdempotencyRecord | None] = ContextVar(
+    "idempotency_record", default=None
+)
 
 
-class RepeatedError(Exception):
+class RepeatedRequestError(Exception):
     def __init__(self, subject: str) -> None:
         self.subject = subject
 
 
 @contextmanager
-def expecting(receipt: Receipt) -> Iterator[None]:
+def idempotent_request(record: IdempotencyRecord) -> Iterator[None]:
     """Run a request that has an Idempotency-Key.
 
     Raises `RepeatedError`, now or from `record_effect`, if the key has already had its effect.
     """
-    _check_is_new(receipt)
-    before = _expected.set(receipt)
+    _check_is_new(record)
+    before = _current_record.set(record)
     try:
         yield
     finally:
-        _expected.reset(before)
+        _current_record.reset(before)
 
 
 def record_effect(subject: Model | str = "") -> None:
@@ -41,24 +43,24 @@ def record_effect(subject: Model | str = "") -> None:
     Each service that a POST reaches calls it, in the transaction that has the effect. Only the
     first call of a request counts, and none does outside a request with an Idempotency-Key.
     """
-    if (receipt := _expected.get()) and not receipt.subject:
-        _check_is_new(receipt)
-        receipt.subject = reference(subject)
-        receipt.save(force_insert=True)
+    if (record := _current_record.get()) and not record.subject:
+        _check_is_new(record)
+        record.subject = row_reference(subject)
+        record.save(force_insert=True)
 
 
-def withdraw(subject: Model) -> None:
+def forget_effect(subject: Model) -> None:
     """The effect has been undone, so the same request may be tried again."""
-    Receipt.objects.filter(subject=reference(subject)).delete()
+    IdempotencyRecord.objects.filter(subject=row_reference(subject)).delete()
 
 
 def delete_expired() -> None:
-    Receipt.objects.filter(created_at__lt=timezone.now() - _KEPT_FOR).delete()
+    IdempotencyRecord.objects.filter(created_at__lt=timezone.now() - _KEPT_FOR).delete()
 
 
-def _check_is_new(receipt: Receipt) -> None:
-    if earlier := Receipt.objects.filter(pk=receipt.pk).first():
-        if earlier.request_digest != receipt.request_digest:
+def _check_is_new(record: IdempotencyRecord) -> None:
+    if earlier := IdempotencyRecord.objects.filter(pk=record.pk).first():
+        if earlier.request_digest != record.request_digest:
             message = "This Idempotency-Key was used for another request."
             raise Refusal("key_reused", message, HTTPStatus.UNPROCESSABLE_ENTITY)
-        raise RepeatedError(earlier.subject)
+        raise RepeatedRequestError(earlier.subject)

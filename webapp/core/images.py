@@ -6,13 +6,13 @@ from ml.arrays import Array, fit_within
 from ml.errors import ImageTooLargeError, UnreadableImageError
 from ml.images import check_file_size, decode_image, encode_jpeg, encode_png
 from webapp.core.errors import Refusal
-from webapp.core.models import Sealing
+from webapp.core.models import EncryptedModel
 
 # Several times what the engine looks at, which leaves room for a finer model.
 _LONGEST_SIDE = 1280
 
 
-def admit(file: bytes, label: str = "") -> Array:
+def decode_frame(file: bytes, label: str = "") -> Array:
     """Grey, of modest size, and with none of the file's metadata."""
     try:
         check_file_size(len(file))
@@ -24,15 +24,15 @@ def admit(file: bytes, label: str = "") -> Array:
         raise Refusal("unreadable_image", f"{label}{error}") from error
 
 
-def sample_image(file: bytes, label: str = "") -> bytes:
+def encode_sample(file: bytes, label: str = "") -> bytes:
     """Lossless, since later models are built from it."""
-    return encode_png(admit(file, label))
+    return encode_png(decode_frame(file, label))
 
 
-def probe_image(file: bytes) -> bytes:
+def encode_probe(file: bytes) -> bytes:
     """A JPEG takes half the space and a third of the time, and loses only what the engine blurs."""
-    return encode_jpeg(admit(file))
+    return encode_jpeg(decode_frame(file))
 
 
-def frame_of(row: Sealing) -> Array:
+def decrypt_frame(row: EncryptedModel) -> Array:
     return decode_image(row.unseal("image"))

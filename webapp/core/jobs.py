@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ml.errors import PoorFrameError
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal, gone
 from webapp.core.models import Job, SiteRecord
 from webapp.core.outages import as_refusal
@@ -82,7 +82,7 @@ def resume_stalled(model: type[Job], at_once: bool = False) -> None:
     ):
         if at_once or now - touched_at > _STALLED_AFTER[Job.Progress(progress)]:
             stalled = unfinished(model, pk=job_id, touched_at=touched_at)
-            with writing():
+            with write_transaction():
                 if stalled.update(progress=Job.Progress.QUEUED, touched_at=now):
                     send(_queue_of(model), _task_name(model), job_id)
 
@@ -97,7 +97,7 @@ def _run(
             raise Refusal(*_FAULT)
         work(job)
     except PoorFrameError as error:
-        give_up(job, error.flaw, SiteRecord.current().worded(str(error)))
+        give_up(job, error.flaw, SiteRecord.current().name_scanned_part(str(error)))
     except Refusal as refusal:
         give_up(job, refusal.code, refusal.message)
     except Exception as error:
@@ -109,7 +109,7 @@ def _run(
     announce(job.pk)
 
 
-@writing()
+@write_transaction()
 def _claim(model: type[_Job], job_id: str) -> _Job | None:
     """In SQL, since Django's update cannot return the row."""
     claim = (

@@ -4,7 +4,7 @@ import re
 _SECRET = re.compile(r"(/(?:sign-in/\d+|set-up|kiosk)/|://[^/@\s]*:(?=\S*@))[^\s/@]+")
 
 
-class WithoutSecrets(logging.Filter):
+class SecretsFilter(logging.Filter):
     """Django logs the path of a failed request, and that may be a one-time link."""
 
     def filter(self, record: logging.LogRecord) -> bool:

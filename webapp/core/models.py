@@ -9,7 +9,7 @@ from django.utils import timezone
 from webapp.core import vault
 
 
-def reference(row: models.Model | str) -> str:
+def row_reference(row: models.Model | str) -> str:
     """Names a row of any table without saying whose it is."""
     return row if isinstance(row, str) else f"{row._meta.model_name}:{row.pk}"
 
@@ -54,12 +54,12 @@ class SiteRecord(models.Model):
             return site
         raise OperationalError("The database holds no site.")
 
-    def worded(self, sentence: str) -> str:
+    def name_scanned_part(self, sentence: str) -> str:
         """The engine's advice speaks of wrists."""
         return sentence.replace("wrist", self.part)
 
 
-class Receipt(models.Model):
+class IdempotencyRecord(models.Model):
     """Says that a request with an Idempotency-Key has had its effect, and on what."""
 
     key_digest = models.CharField(max_length=64, primary_key=True)
@@ -67,8 +67,11 @@ class Receipt(models.Model):
     subject = models.CharField(max_length=60)
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
 
+    class Meta:
+        db_table = "core_receipt"
+
     def __str__(self) -> str:
-        return f"receipt for {self.subject}"
+        return f"idempotency record for {self.subject}"
 
 
 class Job(models.Model):
@@ -105,22 +108,22 @@ class Job(models.Model):
         return self.progress == self.Progress.DONE
 
 
-class Sealing(models.Model):
+class EncryptedModel(models.Model):
     """A model whose binary columns are encrypted, and bound to their row."""
 
     class Meta:
         abstract = True
 
     def seal(self, column: str, plain: bytes) -> None:
-        setattr(self, column, vault.seal(plain, self.place(column)))
+        setattr(self, column, vault.seal(plain, self.associated_data(column)))
 
     def unseal(self, column: str) -> bytes:
-        return vault.unseal(getattr(self, column), self.place(column))
+        return vault.unseal(getattr(self, column), self.associated_data(column))
 
     @property
     def owner(self) -> str:
         """Bound in too, so that a row cannot be handed to someone else."""
         return ""
 
-    def place(self, column: str) -> str:
+    def associated_data(self, column: str) -> str:
         return f"{self._meta.model_name} {self.pk} {column} {self.owner}".strip()

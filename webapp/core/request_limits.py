@@ -15,7 +15,7 @@ _MOST_AT_ONCE = {"api": 40, "pages": 200}
 _MOST_BYTES_HELD = 2**30
 
 
-class Gate:
+class RequestLimitMiddleware:
     def __init__(self, application: Any) -> None:
         self._application = application
         self._running: Counter[str] = Counter()

@@ -10,7 +10,7 @@ from webapp.site import SiteError
 
 
 @contextmanager
-def only_server() -> Iterator[None]:
+def exclusive_server_lock() -> Iterator[None]:
     """The broker and the channel layer are in memory, so a second server would lose messages."""
     try:
         lock = FileLock(settings.SITE.folder / "server.lock").acquire(timeout=0)

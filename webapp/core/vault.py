@@ -20,17 +20,19 @@ class VaultError(Exception):
     """A stored value was damaged, moved, or sealed under another key."""
 
 
-def seal(plain: bytes, place: str, site: Site | None = None) -> bytes:
+def seal(plain: bytes, associated_data: str, site: Site | None = None) -> bytes:
     nonce, cipher = os.urandom(_NONCE_END - 1), _cipher(site or settings.SITE)
-    return _VERSION + nonce + cipher.encrypt(nonce, plain, _VERSION + place.encode())
+    return _VERSION + nonce + cipher.encrypt(nonce, plain, _VERSION + associated_data.encode())
 
 
-def unseal(sealed: bytes | memoryview, place: str, site: Site | None = None) -> bytes:
+def unseal(sealed: bytes | memoryview, associated_data: str, site: Site | None = None) -> bytes:
     version, nonce, body = bytes(sealed[:1]), sealed[1:_NONCE_END], sealed[_NONCE_END:]
     try:
-        return _cipher(site or settings.SITE).decrypt(nonce, body, version + place.encode())
+        return _cipher(site or settings.SITE).decrypt(
+            nonce, body, version + associated_data.encode()
+        )
     except (InvalidTag, ValueError) as error:
-        raise VaultError(f"The stored {place} cannot be decrypted.") from error
+        raise VaultError(f"The stored {associated_data} cannot be decrypted.") from error
 
 
 @cache

@@ -57,7 +57,7 @@ def announce(*rows: UUID) -> None:
             _redis().publish(_channel(), " ".join(row.hex for row in rows))
 
 
-def listen_to_others() -> None:
+def listen_to_other_processes() -> None:
     from redis import RedisError
 
     def listen() -> None:

@@ -22,22 +22,22 @@ logger = logging.getLogger(__name__)
 _TRY_AGAIN = "Take your arm away, and try again."
 
 
-def attend(*, station_id: UUID) -> None:
+def handle_arrival(*, station_id: UUID) -> None:
     try:
-        _attend(station_id)
+        _identify_and_show_result(station_id)
     except Exception as error:
         if not (refusal := as_refusal(error)):
             raise
         logger.warning("Station %s: %s", station_id, refusal.message)
 
 
-def _attend(station_id: UUID) -> None:
+def _identify_and_show_result(station_id: UUID) -> None:
     station = Station.objects.filter(pk=station_id, is_unattended=True).first()
     if station is None:
         return
     messaging.from_thread(messaging.show_on_kiosks(station, "working"))
     try:
-        decision, advice = _identify(station)
+        decision, advice = _identify_and_unlock(station)
     except Exception as error:
         logger.warning("Station %s: %s", station.pk, error, exc_info=not as_refusal(error))
         decision, advice = Decision.RETRY, _TRY_AGAIN
@@ -45,7 +45,7 @@ def _attend(station_id: UUID) -> None:
     messaging.from_thread(messaging.show_on_kiosks(station, str(decision), advice))
 
 
-def _identify(station: Station) -> tuple[str, str]:
+def _identify_and_unlock(station: Station) -> tuple[str, str]:
     """The decision, and what the person may be told: advice, but never why they are denied."""
     attempt = prepare_attempt(claimed=None, station=station, actor=station)
     submit_attempt(attempt=attempt, file=capture_frame(station=station))

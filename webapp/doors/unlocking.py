@@ -11,7 +11,7 @@ from webapp.attempts.models import Attempt
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core import idempotency
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal, gone
 from webapp.core.waiting import announce, wait_until
 from webapp.people.models import Person
@@ -38,7 +38,7 @@ def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:
     if not (station.is_online and station.reported.get("has_relay")):
         message = f"{station} is offline, or has no door relay."
         raise Refusal("no_door", message, HTTPStatus.CONFLICT)
-    with writing():
+    with write_transaction():
         _require_access(None, station)
         idempotency.record_effect(station)
         trail.record(actor, Action.UNLOCKED_BY_HAND, station)

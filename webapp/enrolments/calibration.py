@@ -5,11 +5,11 @@ from dataclasses import asdict
 from ml.evaluation.refit import MOST_HANDS, refit, stranger_merits
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.engine import engine
 from webapp.core.models import SiteRecord
 from webapp.enrolments.models import Enrolment
-from webapp.enrolments.search import Shelf
+from webapp.enrolments.search import TemplateLoader
 
 
 def calibrate_site() -> list[str]:
@@ -18,10 +18,10 @@ def calibrate_site() -> list[str]:
     owners = dict(
         Enrolment.objects.active().order_by("pk").values_list("pk", "person")[:MOST_HANDS]
     )
-    hands = [(owners[key], templates) for key, templates in Shelf().fetch(owners).items()]
+    hands = [(owners[key], templates) for key, templates in TemplateLoader().fetch(owners).items()]
     result = refit(stranger_merits(hands), engine().model.calibration)
     if result.calibration != engine().model.calibration:
-        with writing():
+        with write_transaction():
             site, fitted = SiteRecord.current(), asdict(result.calibration)
             site.calibrations[engine().model_version] = fitted
             site.save(update_fields=["calibrations"])

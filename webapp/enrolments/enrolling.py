@@ -13,10 +13,10 @@ from webapp.accounts.models import Actor
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core import idempotency, jobs
-from webapp.core.database import scrub, writing
+from webapp.core.database import truncate_write_ahead_log, write_transaction
 from webapp.core.errors import Refusal
-from webapp.core.images import sample_image
-from webapp.core.models import SiteRecord, reference
+from webapp.core.images import encode_sample
+from webapp.core.models import SiteRecord, row_reference
 from webapp.enrolments.models import Duplicate, Enrolment, GalleryChange, Sample
 from webapp.enrolments.samples import (
     enrolling_engine,
@@ -30,15 +30,15 @@ from webapp.enrolments.search import (
     enrolled_samples,
     index,
     latest_change,
-    publish,
-    rebuilding,
+    publish_to_index,
+    rebuilding_refusal,
 )
 from webapp.people.consent import require_consent
 from webapp.people.models import Person
-from webapp.people.services import note_contact
+from webapp.people.services import record_contact
 
 
-def retire(enrolments: QuerySet[Enrolment]) -> None:
+def delete_enrolments(enrolments: QuerySet[Enrolment]) -> None:
     ids = enrolments.values_list("pk", flat=True)
     GalleryChange.objects.bulk_create(GalleryChange(enrolment_id=each) for each in ids)
     enrolments.delete()
@@ -55,21 +55,21 @@ _STATUS = {
 def enrol_files(*, person: Person, side: str, files: Sequence[bytes], actor: Actor) -> Enrolment:
     require_sample_count(len(files))
     samples = [
-        new_sample(person, sample_image(file, f"Image {number}: "))
+        new_sample(person, encode_sample(file, f"Image {number}: "))
         for number, file in enumerate(files, 1)
     ]
-    with writing():
+    with write_transaction():
         require_consent(person)
         Sample.objects.bulk_create(samples)
         return enrol_samples(person=person, side=side, ids=[s.pk for s in samples], actor=actor)
 
 
-@writing()
+@write_transaction()
 def enrol_samples(*, person: Person, side: str, ids: Sequence[UUID], actor: Actor) -> Enrolment:
     require_sample_count(len(ids))
     require_consent(person)
     enrolment = Enrolment.objects.create(
-        person=person, side=side, actor=reference(actor), enrolled_by=str(actor)
+        person=person, side=side, actor=row_reference(actor), enrolled_by=str(actor)
     )
     unused = person.samples.pending().filter(pk__in=ids)
     if unused.update(enrolment=enrolment) != len(ids):
@@ -84,8 +84,8 @@ def await_enrolment(enrolment: Enrolment) -> bool:
     if not jobs.wait(enrolment):
         return False
     if not enrolment.is_active:
-        with writing():
-            idempotency.withdraw(enrolment)
+        with write_transaction():
+            idempotency.forget_effect(enrolment)
             enrolment.delete()
         status = _STATUS.get(enrolment.reason, HTTPStatus.UNPROCESSABLE_ENTITY)
         raise Refusal(enrolment.reason, enrolment.advice, status)
@@ -100,13 +100,13 @@ def activate(enrolment: Enrolment) -> None:
     # Two people in one enrolment would both open the door.
     if not templates or engine.odd_ones_out(templates):
         message = "The images do not all show the same wrist. Take the odd one again."
-        raise Refusal("samples_disagree", SiteRecord.current().worded(message))
+        raise Refusal("samples_disagree", SiteRecord.current().name_scanned_part(message))
     checked_up_to = latest_change()
     searches = [index.search(engine, template) for template in templates]
     if not all(found.is_complete for found in searches):
-        raise rebuilding()
+        raise rebuilding_refusal()
     candidates = [candidate for found in searches for candidate in found.candidates]
-    with writing():
+    with write_transaction():
         if not jobs.unfinished(Enrolment, pk=enrolment.pk).exists():
             return
         # Writers take turns, so of two enrolments of one wrist the later sees the earlier here.
@@ -114,31 +114,33 @@ def activate(enrolment: Enrolment) -> None:
         newcomers = list(enrolled_samples().filter(enrolment__in=since))
         for template in templates:
             candidates += compare_with(engine, template, newcomers)
-        if rival := _rival(enrolment, candidates, engine.search_threshold(searches[0].searched)):
+        if rival := _find_duplicate(
+            enrolment, candidates, engine.search_threshold(searches[0].searched)
+        ):
             _stop_duplicate(enrolment, rival)
             return
         person = enrolment.person
-        retire(person.enrolments.active().filter(side=enrolment.side))
+        delete_enrolments(person.enrolments.active().filter(side=enrolment.side))
         jobs.finish(enrolment, is_active=True)
-        publish(enrolment, templates)
-        note_contact(person)
+        publish_to_index(enrolment, templates)
+        record_contact(person)
         trail.record(enrolment.actor, Action.ENROLLED, person, side=enrolment.side)
 
 
-@writing()
+@write_transaction()
 def reject(enrolment: Enrolment, reason: str, advice: str) -> None:
     if jobs.finish(enrolment, reason=reason, advice=advice):
         enrolment.samples.all().delete()
 
 
-@writing()
-def remove_enrolment(*, person: Person, side: str, actor: trail.Who) -> None:
-    retire(person.enrolments.active().filter(side=side))
+@write_transaction()
+def remove_enrolment(*, person: Person, side: str, actor: trail.AuditActor) -> None:
+    delete_enrolments(person.enrolments.active().filter(side=side))
     trail.record(actor, Action.ENROLMENT_REMOVED, person, side=side)
-    transaction.on_commit(scrub, robust=True)
+    transaction.on_commit(truncate_write_ahead_log, robust=True)
 
 
-@writing()
+@write_transaction()
 def dismiss_duplicate(*, duplicate: Duplicate, actor: Actor) -> None:
     trail.record(actor, Action.DUPLICATE_DISMISSED, duplicate.person)
     duplicate.delete()
@@ -148,11 +150,13 @@ def _usable_template(sample: Sample, number: int) -> Template:
     try:
         return template_of(sample)
     except PoorFrameError as error:
-        advice = SiteRecord.current().worded(str(error))
+        advice = SiteRecord.current().name_scanned_part(str(error))
         raise Refusal(error.flaw, f"Image {number}: {advice}") from error
 
 
-def _rival(enrolment: Enrolment, candidates: list[Candidate], threshold: float) -> Candidate | None:
+def _find_duplicate(
+    enrolment: Enrolment, candidates: list[Candidate], threshold: float
+) -> Candidate | None:
     for each in sorted(candidates, key=lambda candidate: -candidate.score):
         is_rival = each.score >= threshold and each.sample.person_id != enrolment.person_id
         if is_rival and Sample.objects.filter(pk=each.sample.pk).exists():
@@ -170,4 +174,4 @@ def _stop_duplicate(enrolment: Enrolment, rival: Candidate) -> None:
     )
     trail.record(enrolment.actor, Action.DUPLICATE_STOPPED, enrolment.person, side=enrolment.side)
     message = "This wrist is already enrolled under someone else. An admin has been told."
-    reject(enrolment, _DUPLICATE, SiteRecord.current().worded(message))
+    reject(enrolment, _DUPLICATE, SiteRecord.current().name_scanned_part(message))

@@ -1,6 +1,6 @@
 from django.db import models
 
-from webapp.core.models import Job, Sealing
+from webapp.core.models import EncryptedModel, Job
 from webapp.people.models import Person
 
 
@@ -14,7 +14,7 @@ class EnrolmentQuerySet(models.QuerySet["Enrolment"]):
         return self.filter(is_active=True)
 
 
-class Enrolment(Job, Sealing):
+class Enrolment(Job, EncryptedModel):
     person = models.ForeignKey(Person, models.CASCADE, related_name="enrolments")
     side = models.CharField(max_length=5, choices=Side)
     actor = models.CharField(max_length=60)
@@ -51,7 +51,7 @@ class SampleQuerySet(models.QuerySet["Sample"]):
         return self.filter(enrolment=None, reason="")
 
 
-class Sample(Job, Sealing):
+class Sample(Job, EncryptedModel):
     """A sample has no enrolment while the operator is still capturing the others."""
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="samples")

@@ -15,7 +15,7 @@ _PAUSE_SECONDS = 0.01
 _running = threading.Lock()
 
 
-def of_another_model() -> QuerySet[Enrolment]:
+def enrolments_to_rebuild() -> QuerySet[Enrolment]:
     version = engine().model_version
     # Two ranges of the index, where "not equal" would read every row.
     rows = Enrolment.objects.active()
@@ -27,7 +27,7 @@ def rebuild_all() -> None:
     if not _running.acquire(blocking=False):
         return
     try:
-        waiting = of_another_model().order_by(F("person__last_contact").desc(nulls_last=True))
+        waiting = enrolments_to_rebuild().order_by(F("person__last_contact").desc(nulls_last=True))
         while batch := list(waiting.only("person_id", "side")[:_BATCH]):
             for enrolment in batch:
                 if stopping.wait(_PAUSE_SECONDS):

@@ -11,10 +11,10 @@ from ml.engine.template import FORMAT_VERSION
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core import jobs
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.engine import engine, scoring_engine
 from webapp.core.errors import Refusal, busy
-from webapp.core.images import frame_of, sample_image
+from webapp.core.images import decrypt_frame, encode_sample
 from webapp.core.models import Job
 from webapp.enrolments.models import Sample
 from webapp.people.consent import require_consent
@@ -50,7 +50,7 @@ def discard_sample(*, sample: Sample) -> None:
     Sample.objects.pending().filter(pk=sample.pk).delete()
 
 
-def read_sample_image(*, sample: Sample, actor: trail.Who) -> bytes:
+def read_sample_image(*, sample: Sample, actor: trail.AuditActor) -> bytes:
     """Decrypt a sample's PNG, and audit that it was seen."""
     trail.record(actor, Action.IMAGE_VIEWED, sample.person, sample=sample.pk)
     return sample.unseal("image")
@@ -64,8 +64,8 @@ def new_sample(person: Person, png: bytes, progress: str = Job.Progress.DONE) ->
 
 def take_sample(*, person: Person, file: bytes) -> Sample:
     """A sample that is good enough to enrol. A poor one is not kept."""
-    sample = new_sample(person, sample_image(file), Job.Progress.QUEUED)
-    with writing():
+    sample = new_sample(person, encode_sample(file), Job.Progress.QUEUED)
+    with write_transaction():
         require_consent(person)
         sample.save(force_insert=True)
         jobs.queue(sample)
@@ -77,7 +77,7 @@ def take_sample(*, person: Person, file: bytes) -> Sample:
     raise Refusal(sample.reason, sample.advice, HTTPStatus.UNPROCESSABLE_ENTITY)
 
 
-def examine(sample: Sample) -> None:
+def check_sample(sample: Sample) -> None:
     template_of(sample)
     jobs.finish(sample)
 
@@ -91,10 +91,10 @@ def template_of(sample: Sample) -> Template:
     current = {"model_version": engine().model_version, "template_format": FORMAT_VERSION}
     if all(getattr(sample, column) == value for column, value in current.items()):
         return Template.from_bytes(sample.unseal("template"))
-    reading = engine().read(frame_of(sample))
+    reading = engine().read(decrypt_frame(sample))
     sample.seal("template", reading.template.to_bytes())
     quality = richness(reading.limb, reading.segmentation)
-    with writing():
+    with write_transaction():
         row = Sample.objects.filter(pk=sample.pk)
         row.update(template=sample.template, quality=quality, **current)
     return reading.template

@@ -14,7 +14,7 @@ from django.db.models import F, Max, QuerySet
 from ml import Engine, Gallery, Match, Template
 from ml.engine.gallery import summarise
 from ml.errors import PoorFrameError
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.engine import engine
 from webapp.core.errors import Refusal
 from webapp.core.vault import VaultError
@@ -34,7 +34,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     """`candidates` has the best first. A search is not complete while templates are rebuilt."""
 
     candidates: list[Candidate]
@@ -42,7 +42,7 @@ class Found:
     is_complete: bool = True
 
 
-def rebuilding() -> Refusal:
+def rebuilding_refusal() -> Refusal:
     message = "The templates are being rebuilt for a new model. Use Verify, or try again later."
     return Refusal("rebuilding", message, HTTPStatus.SERVICE_UNAVAILABLE)
 
@@ -54,7 +54,7 @@ def enrolled_samples() -> QuerySet[Sample]:
     return samples.only(*wanted).order_by()
 
 
-class Shelf:
+class TemplateLoader:
     """The templates of the enrolments that one search looks at."""
 
     def __init__(self) -> None:
@@ -83,11 +83,11 @@ class Shelf:
 
 def compare_with(scoring: Engine, probe: Template, samples: Iterable[Sample]) -> list[Candidate]:
     """A candidate for each of their enrolments, the best first."""
-    shelf = Shelf()
-    return shelf.candidates(scoring.rank(probe, shelf.open(samples)))
+    loader = TemplateLoader()
+    return loader.candidates(scoring.rank(probe, loader.open(samples)))
 
 
-def publish(enrolment: Enrolment, templates: list[Template], **changes: str) -> None:
+def publish_to_index(enrolment: Enrolment, templates: list[Template], **changes: str) -> None:
     """In a transaction: store what the indexes keep of an enrolment, and tell them."""
     if templates:
         enrolment.seal("summary", summarise(templates))
@@ -100,18 +100,18 @@ def publish(enrolment: Enrolment, templates: list[Template], **changes: str) -> 
 
 
 def rebuild(enrolment: Enrolment) -> None:
-    templates = Shelf().fetch([enrolment.pk]).get(enrolment.pk, [])
+    templates = TemplateLoader().fetch([enrolment.pk]).get(enrolment.pk, [])
     if not templates:
         logger.error("No sample of the %s is usable. Enrol it again.", enrolment)
-    with writing():
-        publish(enrolment, templates, reason="" if templates else "unusable")
+    with write_transaction():
+        publish_to_index(enrolment, templates, reason="" if templates else "unusable")
 
 
 def latest_change() -> int:
     return GalleryChange.objects.aggregate(latest=Max("pk"))["latest"] or 0
 
 
-class Index:
+class SearchIndex:
     """This process's copy of the active enrolments' summaries. It catches up before a search."""
 
     def __init__(self) -> None:
@@ -120,15 +120,15 @@ class Index:
         self._seen: int | None = None
         self._lock = threading.Lock()
 
-    def search(self, scoring: Engine, probe: Template) -> Found:
+    def search(self, scoring: Engine, probe: Template) -> SearchResult:
         self.catch_up()
         if 0 < len(self._of_another_model) <= _MOST_REBUILT_FOR_A_SEARCH:
             for enrolment in Enrolment.objects.filter(pk__in=self._of_another_model.copy()):
                 rebuild(enrolment)
             self.catch_up()
-        shelf, left_out = Shelf(), len(self._of_another_model)
-        matches = self._gallery.search(scoring, probe, shelf.fetch)
-        return Found(shelf.candidates(matches), len(self._gallery) + left_out, not left_out)
+        loader, left_out = TemplateLoader(), len(self._of_another_model)
+        matches = self._gallery.search(scoring, probe, loader.fetch)
+        return SearchResult(loader.candidates(matches), len(self._gallery) + left_out, not left_out)
 
     def catch_up(self) -> None:
         with self._lock:
@@ -163,4 +163,4 @@ class Index:
             logger.error("%s", error)
 
 
-index = Index()
+index = SearchIndex()

@@ -1,6 +1,7 @@
 """The process in which lab work runs, at the lowest priority. It has no database and no key.
 
-It reads one pickled `Order`, and writes `News` as lines of JSON. It ends when its input does.
+It reads one pickled `WorkOrder`, and writes each `ChildMessage` as a line of JSON. It ends when
+its input does.
 """
 
 import os
@@ -29,7 +30,7 @@ _SYNTHETIC_WRISTS, _SYNTHETIC_SESSIONS = range(400, 420), (1, 1, 2)
 _MOST_IMAGES = 10_000
 
 
-class Order(msgspec.Struct):
+class WorkOrder(msgspec.Struct):
     """Two `images` for a trial, and none for an evaluation. `methods` has a user's TFLite files."""
 
     methods: dict[str, bytes]
@@ -38,7 +39,7 @@ class Order(msgspec.Struct):
     title: str = ""
 
 
-class News(msgspec.Struct):
+class ChildMessage(msgspec.Struct):
     stage: str = ""
     percent: int = 0
     result: str = ""
@@ -53,12 +54,16 @@ def main() -> None:
             load_own_matcher(name.removeprefix(OWN_MATCHER), file) if file else load_method(name)
             for name, file in order.methods.items()
         ]
-        _tell(News(result=_trial(methods[0], order) if order.images else _report(methods, order)))
+        _send(
+            ChildMessage(
+                result=_trial(methods[0], order) if order.images else _report(methods, order)
+            )
+        )
     except EngineError as error:
-        _tell(News(problem=str(error)))
+        _send(ChildMessage(problem=str(error)))
 
 
-def _trial(method: Method[Any], order: Order) -> str:
+def _trial(method: Method[Any], order: WorkOrder) -> str:
     probe, reference = map(decode_image, order.images)
     # The first call loads what later ones find ready, so it is not the one to time.
     first = method.extract(reference)
@@ -88,7 +93,7 @@ def _picture(pixels: Array) -> str:
     return data_url(encode_png(fit_within(pixels, 480)))
 
 
-def _report(methods: list[Method[Any]], order: Order) -> str:
+def _report(methods: list[Method[Any]], order: WorkOrder) -> str:
     from ml.evaluation.report import render_report
 
     images = read_archive(order.archive) if order.archive else _synthetic_images()
@@ -96,9 +101,9 @@ def _report(methods: list[Method[Any]], order: Order) -> str:
         raise EngineError(f"The lab takes {_MOST_IMAGES:,} images. Use `carpus evaluate` for more.")
     evaluations = []
     for place, method in enumerate(methods):
-        progress.listeners[:] = [partial(_tell_progress, method.name, place, len(methods))]
+        progress.listeners[:] = [partial(_send_progress, method.name, place, len(methods))]
         evaluations.append(evaluate(method, images))
-    _tell(News("Writing the report", 99))
+    _send(ChildMessage("Writing the report", 99))
     progress.listeners.clear()
     return render_report(evaluations, order.title)
 
@@ -112,13 +117,13 @@ def _synthetic_images() -> list[LabelledImage]:
     return label_images(files, "The synthetic set")
 
 
-def _tell_progress(method: str, place: int, methods: int, step: str, share: float) -> None:
+def _send_progress(method: str, place: int, methods: int, step: str, share: float) -> None:
     of_method = (share + (step != "Extracting")) / 2
-    _tell(News(f"{step} with {method}", int(99 * (place + of_method) / methods)))
+    _send(ChildMessage(f"{step} with {method}", int(99 * (place + of_method) / methods)))
 
 
-def _tell(news: News) -> None:
-    print(msgspec.json.encode(news).decode(), flush=True)
+def _send(message: ChildMessage) -> None:
+    print(msgspec.json.encode(message).decode(), flush=True)
 
 
 def _end_with_parent() -> None:
@@ -128,7 +133,7 @@ def _end_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    # Pickle finds `Order` under the module's own name.
+    # Pickle finds `WorkOrder` under the module's own name.
     from webapp.lab import child
 
     child.main()

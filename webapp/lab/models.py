@@ -4,7 +4,7 @@ from django.db import models
 from django.urls import reverse
 
 from ml.methods import OWN_MATCHER
-from webapp.core.models import Job, Sealing
+from webapp.core.models import EncryptedModel, Job
 from webapp.people.models import Person
 
 
@@ -21,7 +21,7 @@ class Matcher(models.Model):
         return OWN_MATCHER + self.name
 
 
-class LabImage(Sealing):
+class LabImage(EncryptedModel):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     label = models.CharField(max_length=200)
@@ -36,7 +36,7 @@ class LabImage(Sealing):
         return f"{self.person}, {self.label}" if self.person else self.label
 
 
-class LabJob(Job, Sealing):
+class LabJob(Job, EncryptedModel):
     is_long = True
 
     stage = models.CharField(max_length=100, blank=True)

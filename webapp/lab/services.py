@@ -11,11 +11,11 @@ from ml.errors import EngineError
 from ml.evaluation.datasets import read_archive
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.audit.trail import Who
+from webapp.audit.trail import AuditActor
 from webapp.core import idempotency, jobs
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal, gone
-from webapp.core.images import sample_image
+from webapp.core.images import encode_sample
 from webapp.core.models import max_length
 from webapp.enrolments.models import Sample
 from webapp.lab.models import Evaluation, LabImage, LabJob, Matcher, Trial
@@ -25,17 +25,19 @@ _MOST_IMAGES = 60
 _REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"
 
 
-def add_image(*, file: bytes, label: str, actor: Who) -> LabImage:
-    return _keep(LabImage(label=label[: max_length(LabImage, "label")]), sample_image(file), actor)
+def add_image(*, file: bytes, label: str, actor: AuditActor) -> LabImage:
+    return _store_image(
+        LabImage(label=label[: max_length(LabImage, "label")]), encode_sample(file), actor
+    )
 
 
-@writing()
-def add_enrolled(*, external_id: str, actor: Who) -> list[LabImage]:
+@write_transaction()
+def add_enrolled(*, external_id: str, actor: AuditActor) -> list[LabImage]:
     samples = Sample.objects.filter(person__external_id=external_id, enrolment__is_active=True)
     if not samples:
         raise Refusal("not_enrolled", "Nobody with this ID is enrolled.", HTTPStatus.NOT_FOUND)
     return [
-        _keep(
+        _store_image(
             LabImage(label=sample.enrolment.side, person=sample.person),
             sample.unseal("image"),
             actor,
@@ -45,8 +47,8 @@ def add_enrolled(*, external_id: str, actor: Who) -> list[LabImage]:
     ]
 
 
-@writing()
-def _keep(image: LabImage, png: bytes, actor: Who) -> LabImage:
+@write_transaction()
+def _store_image(image: LabImage, png: bytes, actor: AuditActor) -> LabImage:
     if LabImage.objects.count() >= _MOST_IMAGES:
         raise Refusal("too_many", f"The lab holds {_MOST_IMAGES} images. Remove some first.")
     image.seal("image", png)
@@ -56,14 +58,14 @@ def _keep(image: LabImage, png: bytes, actor: Who) -> LabImage:
     return image
 
 
-def add_matcher(*, name: str, file: "UploadedFile[bytes]", actor: Who) -> Matcher:
+def add_matcher(*, name: str, file: "UploadedFile[bytes]", actor: AuditActor) -> Matcher:
     from ml.methods.pair_network import check_apart
 
     try:
         check_apart(content := file.read())
     except EngineError as error:
         raise Refusal("unusable_matcher", str(error)) from error
-    with writing():
+    with write_transaction():
         if Matcher.objects.filter(pk=name).exists():
             raise Refusal("duplicate_name", "Another matcher has this name.", HTTPStatus.CONFLICT)
         matcher = Matcher.objects.create(name=name, content=content)
@@ -72,15 +74,15 @@ def add_matcher(*, name: str, file: "UploadedFile[bytes]", actor: Who) -> Matche
     return matcher
 
 
-@writing()
-def remove(*, row: Model, actor: Who) -> None:
+@write_transaction()
+def remove(*, row: Model, actor: AuditActor) -> None:
     """Removing a job also stops it."""
     trail.record(actor, Action.LAB_REMOVED, row)
     row.delete()
 
 
-@writing()
-def start_trial(*, probe: LabImage, reference: LabImage, method: str, actor: Who) -> Trial:
+@write_transaction()
+def start_trial(*, probe: LabImage, reference: LabImage, method: str, actor: AuditActor) -> Trial:
     if LabImage.objects.filter(pk__in=[probe.pk, reference.pk]).count() < len({probe, reference}):
         raise gone()
     trial = Trial(probe=probe, reference=reference, method=method)
@@ -89,7 +91,7 @@ def start_trial(*, probe: LabImage, reference: LabImage, method: str, actor: Who
 
 
 def start_evaluation(
-    *, methods: Sequence[str], file: "UploadedFile[bytes] | None", actor: Who
+    *, methods: Sequence[str], file: "UploadedFile[bytes] | None", actor: AuditActor
 ) -> Evaluation:
     title = str(file.name)[: max_length(Evaluation, "title")] if file else "20 synthetic wrists"
     evaluation = Evaluation(title=title, methods=list(dict.fromkeys(methods)))
@@ -103,8 +105,8 @@ def start_evaluation(
     return evaluation
 
 
-@writing()
-def _start(job: LabJob, methods: list[str], actor: Who, at_once: int) -> None:
+@write_transaction()
+def _start(job: LabJob, methods: list[str], actor: AuditActor, at_once: int) -> None:
     if jobs.unfinished(type(job)).count() >= at_once:
         message = "The lab is busy. Wait for what is running, or stop it."
         raise Refusal("lab_busy", message, HTTPStatus.TOO_MANY_REQUESTS, retry_after=5)
@@ -114,12 +116,12 @@ def _start(job: LabJob, methods: list[str], actor: Who, at_once: int) -> None:
     trail.record(actor, Action.LAB_RAN, job, methods=methods)
 
 
-def show_image(*, image: LabImage, actor: Who) -> HttpResponse:
+def show_image(*, image: LabImage, actor: AuditActor) -> HttpResponse:
     trail.record(actor, Action.IMAGE_VIEWED, image.person or image)
     return HttpResponse(image.unseal("image"), content_type="image/png")
 
 
-def read_result(*, trial: Trial, actor: Who) -> dict[str, Any] | None:
+def read_result(*, trial: Trial, actor: AuditActor) -> dict[str, Any] | None:
     if not trial.result:
         return None
     shown = {image.person or image for image in (trial.probe, trial.reference)}
@@ -127,7 +129,7 @@ def read_result(*, trial: Trial, actor: Who) -> dict[str, Any] | None:
     return dict(json.loads(trial.unseal("result")))
 
 
-def show_report(*, evaluation: Evaluation, actor: Who) -> HttpResponse:
+def show_report(*, evaluation: Evaluation, actor: AuditActor) -> HttpResponse:
     if not evaluation.result:
         raise Http404
     trail.record(actor, Action.IMAGE_VIEWED, evaluation)

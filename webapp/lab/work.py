@@ -16,9 +16,9 @@ from django.utils import timezone
 
 from ml.methods import OWN_MATCHER
 from webapp.core import jobs
-from webapp.core.database import release_connection, writing
+from webapp.core.database import release_connection, write_transaction
 from webapp.core.errors import Refusal
-from webapp.lab.child import News, Order
+from webapp.lab.child import ChildMessage, WorkOrder
 from webapp.lab.methods import own_matcher_content
 from webapp.lab.models import Evaluation, LabImage, LabJob, Trial
 
@@ -28,12 +28,12 @@ _SECRET_VARIABLES = ("DATABASE_URL", "REDIS_URL", "CARPUS_BACKUP_PASSPHRASE")
 
 def run_trial(trial: Trial) -> None:
     images = [image.unseal("image") for image in (trial.probe, trial.reference)]
-    _run(trial, Order(_methods([trial.method]), images))
+    _run(trial, WorkOrder(_methods([trial.method]), images))
 
 
 def run_evaluation(evaluation: Evaluation) -> None:
     archive = evaluation.unseal("archive") if evaluation.archive else b""
-    _run(evaluation, Order(_methods(evaluation.methods), [], archive, evaluation.title))
+    _run(evaluation, WorkOrder(_methods(evaluation.methods), [], archive, evaluation.title))
 
 
 def give_up(job: LabJob, reason: str, advice: str) -> None:
@@ -50,11 +50,11 @@ def _methods(names: list[str]) -> dict[str, bytes]:
 
 
 def _finish(job: LabJob, **results: object) -> None:
-    with writing():
+    with write_transaction():
         jobs.finish(job, **results, **({"archive": b""} if isinstance(job, Evaluation) else {}))
 
 
-def _run(job: LabJob, order: Order) -> None:
+def _run(job: LabJob, order: WorkOrder) -> None:
     with subprocess.Popen(
         ["nice", "-n", "19", sys.executable, "-P", "-m", "webapp.lab.child"],
         stdin=subprocess.PIPE,
@@ -64,20 +64,22 @@ def _run(job: LabJob, order: Order) -> None:
         process_group=0,
     ) as child:
         try:
-            news = _follow(job, child, order)
+            message = _follow(job, child, order)
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)
-    if news and news.result:
-        job.seal("result", news.result.encode())
+    if message and message.result:
+        job.seal("result", message.result.encode())
         _finish(job, result=job.result, percent=100)
-    elif news:
-        raise Refusal("failed", news.problem or "The method crashed. The server's log may say why.")
+    elif message:
+        raise Refusal(
+            "failed", message.problem or "The method crashed. The server's log may say why."
+        )
 
 
-def _follow(job: LabJob, child: subprocess.Popen[bytes], order: Order) -> News | None:
+def _follow(job: LabJob, child: subprocess.Popen[bytes], order: WorkOrder) -> ChildMessage | None:
     """The child's last word. None if the job was cancelled, or the worker is stopping."""
-    latest = deque([News("Starting")], maxlen=1)
+    latest = deque([ChildMessage("Starting")], maxlen=1)
 
     def talk() -> None:
         assert child.stdin
@@ -86,15 +88,15 @@ def _follow(job: LabJob, child: subprocess.Popen[bytes], order: Order) -> News |
             pickle.dump(order, child.stdin)
             child.stdin.flush()
             for line in child.stdout:
-                latest.append(news := msgspec.json.decode(line, type=News))
-                if news.result or news.problem:
+                latest.append(message := msgspec.json.decode(line, type=ChildMessage))
+                if message.result or message.problem:
                     return
 
     listener = threading.Thread(target=talk, daemon=True)
     listener.start()
     deadline = time.monotonic() + _SECONDS_ALLOWED[type(job)]
     while listener.is_alive():
-        with writing():
+        with write_transaction():
             is_wanted = jobs.unfinished(type(job), pk=job.pk).update(
                 touched_at=timezone.now(), stage=latest[0].stage, percent=latest[0].percent
             )

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from webapp.attempts.models import Attempt
-from webapp.core.database import release_connection, writing
+from webapp.core.database import release_connection, write_transaction
 from webapp.core.jobs import stopping
 from webapp.core.queues import LONG, send
 from webapp.notifications.models import Delivery, Webhook
@@ -44,7 +44,7 @@ def deliver_due(webhook_id: str) -> None:
     row = Webhook.objects.filter(pk=webhook_id)
     free = row.filter(busy_until__lte=timezone.now())
     while not stopping.is_set():
-        with writing():
+        with write_transaction():
             if not free.update(busy_until=timezone.now() + _LEASE):
                 return
             # The newest first: it is the one that someone may be waiting for.
@@ -73,7 +73,7 @@ def _deliver(delivery: Delivery) -> None:
         state, pause = Delivery.State.WAITING, RETRY_AFTER_SECONDS[delivery.tries]
     elif not is_delivered:
         state = Delivery.State.FAILED
-    with writing():
+    with write_transaction():
         Delivery.objects.filter(pk=delivery.pk).update(
             state=state,
             tries=delivery.tries + 1,
@@ -105,11 +105,11 @@ def _post(delivery: Delivery) -> tuple[bool, str]:
 
 
 def _payload(attempt: Attempt) -> str:
-    admitted = attempt.person if attempt.admitted_id else None
+    matched = attempt.person if attempt.matched_person_id else None
     data = {
         **{name: getattr(attempt, name) for name in ("id", "kind", "decision", "reason")},
-        "person": attempt.admitted_id,
-        "external_id": admitted and admitted.external_id,
+        "person": attempt.matched_person_id,
+        "external_id": matched and matched.external_id,
         "claimed": attempt.claimed_id,
         "station": attempt.station_id,
         "expires_at": attempt.created_at + timedelta(seconds=settings.UNLOCK_WITHIN_SECONDS),

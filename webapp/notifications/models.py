@@ -5,10 +5,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from webapp.attempts.models import Attempt
-from webapp.core.models import Sealing
+from webapp.core.models import EncryptedModel
 
 
-class Webhook(Sealing):
+class Webhook(EncryptedModel):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     url = models.CharField(max_length=500)
     secret = models.BinaryField()

@@ -9,7 +9,7 @@ from devicebridge.link import LOOPBACK_HOSTS
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core import idempotency
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.notifications.models import Delivery, Webhook
 
@@ -17,8 +17,8 @@ from webapp.notifications.models import Delivery, Webhook
 _MOST_WEBHOOKS = 5
 
 
-@writing()
-def add_webhook(*, url: str, actor: trail.Who) -> tuple[Webhook, str]:
+@write_transaction()
+def add_webhook(*, url: str, actor: trail.AuditActor) -> tuple[Webhook, str]:
     """Also returns the secret that its deliveries are signed with."""
     _check_address(url)
     if Webhook.objects.count() >= _MOST_WEBHOOKS:
@@ -31,14 +31,14 @@ def add_webhook(*, url: str, actor: trail.Who) -> tuple[Webhook, str]:
     return webhook, secret
 
 
-@writing()
-def remove_webhook(*, webhook: Webhook, actor: trail.Who) -> None:
+@write_transaction()
+def remove_webhook(*, webhook: Webhook, actor: trail.AuditActor) -> None:
     trail.record(actor, Action.WEBHOOK_REMOVED, webhook)
     webhook.delete()
 
 
-@writing()
-def retry_failed(*, webhook: Webhook, actor: trail.Who) -> None:
+@write_transaction()
+def retry_failed(*, webhook: Webhook, actor: trail.AuditActor) -> None:
     undelivered = webhook.deliveries.exclude(state=Delivery.State.DELIVERED)
     undelivered.update(state=Delivery.State.WAITING, tries=0, next_try_at=timezone.now())
     idempotency.record_effect(webhook)

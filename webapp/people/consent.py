@@ -5,12 +5,12 @@ from http import HTTPStatus
 
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.audit.trail import Who
+from webapp.audit.trail import AuditActor
 from webapp.core import idempotency
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.people.models import Consent, ConsentText, Person
-from webapp.people.search import require_present
+from webapp.people.search import require_not_erased
 
 
 def require_consent(person: Person) -> None:
@@ -26,17 +26,19 @@ FIRST_CONSENT_TEXT = (
 )
 
 
-@writing()
-def record_consent(*, person: Person, version: int | None, actor: Who) -> None:
+@write_transaction()
+def record_consent(*, person: Person, version: int | None, actor: AuditActor) -> None:
     """`version` is that of the text which they were shown. None stands for the present one."""
-    require_present(person)
+    require_not_erased(person)
     [consent] = store_consents([person], version, actor)
     person.consent = consent
     idempotency.record_effect(person)
     trail.record(actor, Action.CONSENT_GIVEN, person, version=consent.text_id)
 
 
-def store_consents(people: Iterable[Person], version: int | None, actor: Who) -> list[Consent]:
+def store_consents(
+    people: Iterable[Person], version: int | None, actor: AuditActor
+) -> list[Consent]:
     """Store these people's consent to the present text. Call it in a transaction."""
     text = ConsentText.objects.latest()
     if version not in (None, text.version):
@@ -50,8 +52,8 @@ def store_consents(people: Iterable[Person], version: int | None, actor: Who) ->
     )
 
 
-@writing()
-def add_consent_text(*, text: str, actor: Who) -> ConsentText:
+@write_transaction()
+def add_consent_text(*, text: str, actor: AuditActor) -> ConsentText:
     added = ConsentText.objects.create(text=text)
     idempotency.record_effect(added)
     trail.record(actor, Action.CONSENT_TEXT_ADDED, added, version=added.version)

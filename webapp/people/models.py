@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 
-def folded(text: str) -> str:
+def fold_case_and_accents(text: str) -> str:
     """Without letter case and accents. Unicode does not take a stroke for an accent."""
     letters = unicodedata.normalize("NFKD", text.casefold().translate(_STROKED))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
@@ -52,7 +52,7 @@ class Person(models.Model):
 
     def rename(self, name: str, external_id: str) -> None:
         self.name, self.external_id = name, external_id
-        self.search_text = folded(f"{name} {external_id}")
+        self.search_text = fold_case_and_accents(f"{name} {external_id}")
 
     @property
     def has_consented(self) -> bool:

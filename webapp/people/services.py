@@ -9,27 +9,20 @@ from django.utils import timezone
 
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.audit.trail import Who
+from webapp.audit.trail import AuditActor
 from webapp.core import idempotency
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.people.consent import record_consent
-from webapp.people.models import Group, Person, folded
-from webapp.people.search import require_present
-
-
-def note_contact(person: Person) -> None:
-    today = timezone.localdate()
-    if person.last_contact != today or person.expires_on:
-        Person.objects.filter(pk=person.pk).update(last_contact=today, expires_on=None)
-
+from webapp.people.models import Group, Person, fold_case_and_accents
+from webapp.people.search import require_not_erased
 
 _BATCH = 900
 
 
-@writing()
+@write_transaction()
 def add_person(
-    *, external_id: str, name: str, consent: bool, actor: Who, version: int | None = None
+    *, external_id: str, name: str, consent: bool, actor: AuditActor, version: int | None = None
 ) -> Person:
     person = Person()
     _rename(person, name, external_id)
@@ -41,9 +34,9 @@ def add_person(
     return person
 
 
-@writing()
-def rename_person(*, person: Person, name: str, external_id: str, actor: Who) -> None:
-    require_present(person)
+@write_transaction()
+def rename_person(*, person: Person, name: str, external_id: str, actor: AuditActor) -> None:
+    require_not_erased(person)
     _rename(person, name, external_id)
     person.save(update_fields=["name", "external_id", "search_text"])
     trail.record(actor, Action.PERSON_CHANGED, person)
@@ -56,7 +49,7 @@ def _rename(person: Person, name: str, external_id: str) -> None:
     person.rename(name, external_id)
 
 
-@writing()
+@write_transaction()
 def change_access(
     *,
     person: Person,
@@ -64,9 +57,9 @@ def change_access(
     is_suspended: bool,
     valid_from: date | None,
     valid_until: date | None,
-    actor: Who,
+    actor: AuditActor,
 ) -> None:
-    require_present(person)
+    require_not_erased(person)
     require_ordered_dates(valid_from, valid_until)
     person.is_suspended = is_suspended
     person.valid_from, person.valid_until = valid_from, valid_until
@@ -93,7 +86,7 @@ def store_groups(groups_of: Sequence[tuple[Person, Collection[Group]]]) -> None:
         )
 
 
-def audit_access(groups_of: Iterable[tuple[Person, Collection[Group]]], actor: Who) -> None:
+def audit_access(groups_of: Iterable[tuple[Person, Collection[Group]]], actor: AuditActor) -> None:
     """Audit the access that these people have now been given."""
     changes = ((person, access_of(person, groups)) for person, groups in groups_of)
     trail.record_each(actor, Action.ACCESS_CHANGED, changes)
@@ -109,11 +102,20 @@ def access_of(person: Person, groups: Collection[Group]) -> dict[str, Any]:
     }
 
 
-@writing()
-def add_group(*, name: str, actor: Who) -> Group:
-    if folded(name) in {folded(group.name) for group in Group.objects.all()}:
+@write_transaction()
+def add_group(*, name: str, actor: AuditActor) -> Group:
+    if fold_case_and_accents(name) in {
+        fold_case_and_accents(group.name) for group in Group.objects.all()
+    }:
         raise Refusal("duplicate_name", "There is already such a group.", HTTPStatus.CONFLICT)
     group = Group.objects.create(name=name)
     idempotency.record_effect(group)
     trail.record(actor, Action.GROUP_ADDED, group)
     return group
+
+
+def record_contact(person: Person) -> None:
+    """Note that the person was enrolled or recognised today, which puts off their expiry."""
+    today = timezone.localdate()
+    if person.last_contact != today or person.expires_on:
+        Person.objects.filter(pk=person.pk).update(last_contact=today, expires_on=None)

@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 from webapp.attempts.models import RECOGNISED, Attempt, Probe
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.audit.trail import Who
-from webapp.core.database import scrub, writing
-from webapp.enrolments.enrolling import retire
+from webapp.audit.trail import AuditActor
+from webapp.core.database import truncate_write_ahead_log, write_transaction
+from webapp.enrolments.enrolling import delete_enrolments
 from webapp.people.models import Person
 
 
@@ -23,16 +23,16 @@ def erase_biometrics(*, person: Person) -> None:
     # An identify that failed, and came closest to them, may well have been theirs.
     near_misses = Attempt.objects.filter(reference__in=person.samples.all())
     Probe.objects.filter(attempt__in=near_misses).delete()
-    retire(person.enrolments.all())
+    delete_enrolments(person.enrolments.all())
     person.samples.all().delete()
     person.lab_images.all().delete()
 
 
-@writing()
-def erase_person(*, person: Person, actor: Who, has_withdrawn: bool = False) -> None:
+@write_transaction()
+def erase_person(*, person: Person, actor: AuditActor, has_withdrawn: bool = False) -> None:
     trail.record(actor, Action.CONSENT_WITHDRAWN if has_withdrawn else Action.PERSON_ERASED, person)
     erase_biometrics(person=person)
     # An auditor's note may well name them.
     person.attempts.exclude(note="").update(note="")
     Person.objects.filter(pk=person.pk).delete()
-    transaction.on_commit(scrub, robust=True)
+    transaction.on_commit(truncate_write_ahead_log, robust=True)

@@ -9,7 +9,7 @@ from webapp.attempts.log import log_csv
 from webapp.audit import trail
 from webapp.audit.models import Action, Event
 from webapp.core.exports import csv_chunks, download, zip_chunks
-from webapp.core.models import reference
+from webapp.core.models import row_reference
 from webapp.people.models import Person
 from webapp.privacy.erasure import probes_of
 
@@ -17,7 +17,7 @@ _FACTS = ("id", "external_id", "name", "is_suspended", "valid_from", "valid_unti
 _EVENT_COLUMNS = ("created_at", "actor", "action", "details")
 
 
-def export_person(*, person: Person, actor: trail.Who) -> StreamingHttpResponse:
+def export_person(*, person: Person, actor: trail.AuditActor) -> StreamingHttpResponse:
     trail.record(actor, Action.PERSON_EXPORTED, person)
     return download(f"person-{person.pk}.zip", zip_chunks(_files(person)))
 
@@ -33,7 +33,7 @@ def _files(person: Person) -> Iterator[tuple[str, bytes]]:
         }
     yield "person.json", json.dumps(facts, indent=2, default=str, ensure_ascii=False).encode()
     yield "attempts.csv", b"".join(log_csv(person.attempts.all()))
-    events = Event.objects.filter(subject=reference(person)).values_list(*_EVENT_COLUMNS)
+    events = Event.objects.filter(subject=row_reference(person)).values_list(*_EVENT_COLUMNS)
     yield "audit.csv", b"".join(csv_chunks(_EVENT_COLUMNS, events))
     for sample in person.samples.filter(reason="").select_related("enrolment"):
         name = f"samples/{sample.enrolment.side if sample.enrolment else 'unfinished'}/{sample.pk}"

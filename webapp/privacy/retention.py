@@ -8,10 +8,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from webapp.attempts import throttle
-from webapp.attempts.models import Probe, Streak
+from webapp.attempts.models import MissStreak, Probe
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.core.database import scrub, writing
+from webapp.core.database import truncate_write_ahead_log, write_transaction
 from webapp.core.models import Job, SiteRecord
 from webapp.enrolments.models import Enrolment, Sample
 from webapp.people.models import Consent, Person
@@ -36,7 +36,7 @@ def apply_retention() -> None:
         Probe.objects.filter(created_at__lt=kept_since),
         Sample.objects.filter(enrolment=None, created_at__lt=abandoned),
         Capture.objects.filter(requested_at__lt=abandoned),
-        Streak.objects.filter(last_at__lt=now - throttle.QUIET_SPELL),
+        MissStreak.objects.filter(last_at__lt=now - throttle.MISSES_EXPIRE_AFTER),
         refused.filter(created_at__lt=now - _REFUSALS_KEPT),
     ):
         _delete_in_batches(rows)
@@ -44,14 +44,14 @@ def apply_retention() -> None:
     _give_notice(today, relativedelta(months=site.biometric_months))
     due = Person.objects.filter(expires_on__lte=today).order_by()
     for person in list(due):
-        with writing():
+        with write_transaction():
             if due.filter(pk=person.pk).exists():
                 expire_biometrics(person=person, actor=trail.SYSTEM)
-    scrub()
+    truncate_write_ahead_log()
 
 
-@writing()
-def expire_biometrics(*, person: Person, actor: trail.Who) -> None:
+@write_transaction()
+def expire_biometrics(*, person: Person, actor: trail.AuditActor) -> None:
     """The person stays on the list. To enrol again, they consent again."""
     erase_biometrics(person=person)
     Consent.objects.filter(person=person).delete()
@@ -65,7 +65,7 @@ def _give_notice(today: date, period: relativedelta) -> None:
     unwarned = Person.objects.filter(expires_on=None, last_contact__lte=nearly_due).order_by()
     for day in set(unwarned.values_list("last_contact", flat=True)):
         if day and day + period <= today + NOTICE:
-            with writing():
+            with write_transaction():
                 expires_on = max(day + period, today + _LEAST_NOTICE)
                 unwarned.filter(last_contact=day).update(expires_on=expires_on)
 
@@ -73,5 +73,5 @@ def _give_notice(today: date, period: relativedelta) -> None:
 def _delete_in_batches(rows: QuerySet[Any]) -> None:
     """Decisions get their turn between batches."""
     while batch := list(rows.order_by().values_list("pk", flat=True)[:_BATCH]):
-        with writing():
+        with write_transaction():
             rows.filter(pk__in=batch).delete()

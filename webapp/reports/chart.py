@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from webapp.reports.figures import Day
+from webapp.reports.figures import DailyOutcomes
 
 _WIDTH, _BASE, _TALLEST = 700, 160, 140
 
@@ -11,13 +11,13 @@ _WIDTH, _BASE, _TALLEST = 700, 160, 140
 class Bar:
     """Each piece is a decision, its top and its height."""
 
-    day: Day
+    day: DailyOutcomes
     x: int
     top: int
     pieces: list[tuple[str, int, int]]
 
 
-def bars(days: list[Day]) -> list[Bar]:
+def bars(days: list[DailyOutcomes]) -> list[Bar]:
     scale = _TALLEST / max(1, *(day.total for day in days))
     found = []
     for place, day in enumerate(days):

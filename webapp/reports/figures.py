@@ -9,18 +9,18 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from webapp.attempts.log import start_of
+from webapp.attempts.log import start_of_day
 from webapp.attempts.models import Attempt, Decision
 from webapp.audit.models import Action, Event
 from webapp.people.models import Person
 
 DAYS = 14
-LATEST = 2000
+LATEST_ATTEMPTS = 2000
 _LEAST_REJECTIONS, _LEAST_REJECTED_SHARE = 3, 0.25
 
 
 @dataclass(frozen=True)
-class Day:
+class DailyOutcomes:
     day: date
     counts: dict[str, int]
 
@@ -30,16 +30,16 @@ class Day:
 
 
 @dataclass(frozen=True)
-class Rejected:
+class RejectedPerson:
     person: Person
     rejections: int
     verifies: int
 
 
-def outcomes_by_day() -> list[Day]:
+def outcomes_by_day() -> list[DailyOutcomes]:
     days = [timezone.localdate() - timedelta(back) for back in reversed(range(DAYS))]
     return [
-        Day(
+        DailyOutcomes(
             day,
             {decision: _on(day).filter(decision=decision).count() for decision in Decision.values},
         )
@@ -49,27 +49,27 @@ def outcomes_by_day() -> list[Day]:
 
 def _on(day: date) -> QuerySet[Attempt]:
     return Attempt.objects.filter(
-        created_at__gte=start_of(day), created_at__lt=start_of(day + timedelta(1))
+        created_at__gte=start_of_day(day), created_at__lt=start_of_day(day + timedelta(1))
     )
 
 
 def retry_reasons() -> dict[str, int]:
-    since = start_of(timezone.localdate() - timedelta(DAYS - 1))
+    since = start_of_day(timezone.localdate() - timedelta(DAYS - 1))
     retries = Attempt.objects.filter(decision=Decision.RETRY, created_at__gte=since)
     return dict(retries.values_list("reason").annotate(count=Count("*")).order_by("-count"))
 
 
 def decision_milliseconds() -> dict[str, int] | None:
-    latest = Attempt.objects.values_list("milliseconds", flat=True)[:LATEST]
+    latest = Attempt.objects.values_list("milliseconds", flat=True)[:LATEST_ATTEMPTS]
     if not (times := [time for time in latest if time is not None]):
         return None
     cuts = statistics.quantiles(times * 2, n=20, method="inclusive")
     return {"median": round(cuts[9]), "p95": round(cuts[18])}
 
 
-def often_rejected() -> list[Rejected]:
+def often_rejected() -> list[RejectedPerson]:
     """From verifies, since a failed identify does not say whose it was."""
-    latest = Attempt.objects.values("pk")[:LATEST]
+    latest = Attempt.objects.values("pk")[:LATEST_ATTEMPTS]
     tallies = (
         Attempt.objects.filter(pk__in=latest, kind=Attempt.Kind.VERIFY)
         .values_list("person")
@@ -82,7 +82,7 @@ def often_rejected() -> list[Rejected]:
     )
     often = [row for row in tallies if row[0] and row[1] >= _LEAST_REJECTED_SHARE * row[2]][:10]
     people = Person.objects.in_bulk([row[0] for row in often])
-    return [Rejected(people[row[0]], row[1], row[2]) for row in often if row[0] in people]
+    return [RejectedPerson(people[row[0]], row[1], row[2]) for row in often if row[0] in people]
 
 
 def slowed_sources() -> Counter[str]:
@@ -90,7 +90,7 @@ def slowed_sources() -> Counter[str]:
     recent = Event.objects.filter(
         action=Action.IDENTIFY_SLOWED, created_at__gt=timezone.now() - timedelta(days=1)
     )
-    return Counter(recent.values_list("subject", flat=True)[:LATEST])
+    return Counter(recent.values_list("subject", flat=True)[:LATEST_ATTEMPTS])
 
 
 def expiring() -> QuerySet[Person]:

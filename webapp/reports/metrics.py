@@ -9,13 +9,13 @@ from prometheus_client.registry import Collector
 from webapp.attempts.models import Attempt, Decision
 from webapp.core import jobs
 from webapp.enrolments.models import Enrolment
-from webapp.enrolments.rebuilding import of_another_model
+from webapp.enrolments.rebuilding import enrolments_to_rebuild
 from webapp.notifications.models import Delivery
 from webapp.reports.figures import decision_milliseconds
 from webapp.stations.models import Station
 
 
-class _Site(Collector):
+class _SiteCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         attempts = CounterMetricFamily("carpus_attempts", "Decided attempts.", labels=["decision"])
         for decision in Decision.values:
@@ -37,7 +37,7 @@ class _Site(Collector):
         for name, about, rows in (
             ("attempts_undecided", "Attempts that wait for a worker.", jobs.unfinished(Attempt)),
             ("enrolments", "Active enrolments.", Enrolment.objects.active()),
-            ("enrolments_to_rebuild", "Enrolments of another model.", of_another_model()),
+            ("enrolments_to_rebuild", "Enrolments of another model.", enrolments_to_rebuild()),
             ("webhook_deliveries_waiting", "Deliveries that will be tried again.", waiting),
         ):
             yield GaugeMetricFamily(f"carpus_{name}", about, rows.count())
@@ -45,6 +45,6 @@ class _Site(Collector):
 
 def exposition() -> bytes:
     registry = CollectorRegistry()
-    registry.register(_Site())
+    registry.register(_SiteCollector())
     ProcessCollector(registry=registry)
     return generate_latest(registry)

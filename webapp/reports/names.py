@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.db.models import Model
 
 from webapp.accounts.models import ApiKey, Staff
-from webapp.core.models import reference
+from webapp.core.models import row_reference
 from webapp.people.models import Group, Person
 from webapp.stations.models import Station
 
@@ -29,5 +29,5 @@ def names_of(references: Iterable[str]) -> dict[str, str]:
         wanted[kind].append(row_id)
     for kind in wanted.keys() & _NAMED.keys():
         rows = _NAMED[kind]._default_manager.filter(pk__in=wanted[kind])
-        names |= {reference(row): str(row) for row in rows}
+        names |= {row_reference(row): str(row) for row in rows}
     return names

@@ -49,7 +49,7 @@ class SocketConsumer(AsyncWebsocketConsumer):
         if (
             event := message
             if isinstance(message, _FromSocket)
-            else messaging.opened(message, self.group)
+            else messaging.unseal_message(message, self.group)
         ):
             await getattr(self, get_handler_name(event))(event)
 

@@ -16,7 +16,7 @@ from devicebridge import protocol
 from devicebridge.errors import ProtocolError
 from webapp.core.tokens import bearer_token
 from webapp.doors import unlocking
-from webapp.doors.unattended import attend
+from webapp.doors.unattended import handle_arrival
 from webapp.sockets.base import SocketConsumer
 from webapp.stations import captures, messaging, pairing
 from webapp.stations.models import Station
@@ -43,7 +43,7 @@ class BridgeConsumer(SocketConsumer):
     is_dropped = False
     # The bridge's clock less this machine's. A late status only makes an unlock expire sooner.
     clock_offset = 0.0
-    attending: asyncio.Future[None] | None = None
+    arrival: asyncio.Future[None] | None = None
 
     async def connect(self) -> None:
         credential = bearer_token(self.header("authorization"))
@@ -69,19 +69,19 @@ class BridgeConsumer(SocketConsumer):
             await self._hang_up()
             return
         if isinstance(report, protocol.Status):
-            await self._note(report)
+            await self._record_status(report)
         elif not self.status:
             await self._hang_up()
         elif isinstance(report, protocol.Preview):
             await messaging.show_frame(self.station, report.jpeg)
         elif isinstance(report, protocol.Presented):
-            self._attend()
+            self._start_arrival()
         elif isinstance(report, protocol.Unlocked):
             await database_sync_to_async(unlocking.confirm)(
                 station=self.station, unlock_id=report.id
             )
         else:
-            await database_sync_to_async(captures.take_answer)(station=self.station, answer=report)
+            await database_sync_to_async(captures.store_answer)(station=self.station, answer=report)
 
     async def command(self, event: dict[str, Any]) -> None:
         if self.is_dropped:
@@ -101,11 +101,13 @@ class BridgeConsumer(SocketConsumer):
         )
         await self.command({"data": protocol.encode(order)})
 
-    def _attend(self) -> None:
+    def _start_arrival(self) -> None:
         """On a thread of its own, since it waits for a frame that this consumer must receive."""
-        if self.attending is None or self.attending.done():
-            in_thread = database_sync_to_async(attend, thread_sensitive=False, executor=_DOORS)
-            self.attending = asyncio.ensure_future(in_thread(station_id=self.station.pk))
+        if self.arrival is None or self.arrival.done():
+            in_thread = database_sync_to_async(
+                handle_arrival, thread_sensitive=False, executor=_DOORS
+            )
+            self.arrival = asyncio.ensure_future(in_thread(station_id=self.station.pk))
 
     async def drop(self, event: dict[str, Any]) -> None:
         if event["keep"] != self.channel_name:
@@ -116,7 +118,7 @@ class BridgeConsumer(SocketConsumer):
             self.is_dropped = True
             await self.close()
 
-    async def _note(self, status: protocol.Status) -> None:
+    async def _record_status(self, status: protocol.Status) -> None:
         is_first, self.status = self.status is None, status
         self.clock_offset = status.clock - time.monotonic()
         await self.join(self.station.bridge_group)
@@ -129,7 +131,7 @@ class BridgeConsumer(SocketConsumer):
         await messaging.show_status(self.station, status)
         if is_first:
             await messaging.drop_bridges(self.station, keep=self.channel_name)
-            await messaging.call_viewers(self.station)
+            await messaging.ask_viewers_to_watch(self.station)
         await self.station.arefresh_from_db(fields=["is_unattended", "bank"])
         wanted = protocol.Settings(self.station.is_unattended, self.station.bank)
         if wanted != self.sent_settings:

@@ -123,7 +123,7 @@ class ViewerConsumer(SocketConsumer):
         if self.station.is_online:
             await self._command(protocol.Watch())
         else:
-            await self._tell(status=messaging.describe(None))
+            await self._tell(status=messaging.status_for_viewers(None))
 
     async def _command(self, command: protocol.Command) -> None:
         if self.has_station:
@@ -141,7 +141,7 @@ class ViewerConsumer(SocketConsumer):
 
     async def _guide(self, jpeg: bytes) -> None:
         guidance = await asyncio.to_thread(guide_frame, self.guide, jpeg)
-        guidance["advice"] = self.site.worded(guidance["advice"])
+        guidance["advice"] = self.site.name_scanned_part(guidance["advice"])
         if self.has_station:
             await self._tell(guidance=guidance)
         if guidance["has_wrist"]:
@@ -166,4 +166,4 @@ class ViewerConsumer(SocketConsumer):
             await database_sync_to_async(holding.release)(
                 station=self.station, session_key=self.session_key
             )
-            await messaging.call_viewers(self.station)
+            await messaging.ask_viewers_to_watch(self.station)

@@ -4,7 +4,7 @@ from http import HTTPStatus
 
 from devicebridge import protocol
 from webapp.core import vault
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.core.waiting import announce, wait_until
 from webapp.stations import messaging
@@ -29,14 +29,14 @@ def capture_frame(*, station: Station, bank: int = 0) -> bytes:
     return vault.unseal(capture.sealed_frame, f"capture {capture.pk}")
 
 
-def take_answer(*, station: Station, answer: protocol.Captured | protocol.CaptureFailed) -> None:
+def store_answer(*, station: Station, answer: protocol.Captured | protocol.CaptureFailed) -> None:
     awaited = Capture.objects.filter(pk=answer.id, station=station, is_answered=False)
     if isinstance(answer, protocol.Captured):
         awaited.update(
             is_answered=True, sealed_frame=vault.seal(answer.png, f"capture {answer.id}")
         )
     else:
-        with writing():
+        with write_transaction():
             if awaited.update(is_answered=True, failure=answer.reason) and answer.ignored_leds:
                 station.events.create(kind=StationEvent.Kind.REFUSED_CAPTURE, reason=answer.reason)
     announce(answer.id)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from ml.engine.quality import vein_area_and_depth
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.engine import engine
 from webapp.core.errors import Refusal
-from webapp.core.images import admit
+from webapp.core.images import decode_frame
 from webapp.stations import messaging
 from webapp.stations.captures import capture_frame
 from webapp.stations.models import Station
@@ -24,12 +24,12 @@ class BankTrial:
     problem: str = ""
 
 
-def calibrate_banks(*, station: Station, actor: trail.Who) -> list[BankTrial]:
+def calibrate_banks(*, station: Station, actor: trail.AuditActor) -> list[BankTrial]:
     """The bridge exposes each capture for the skin. The frames are not kept."""
     trials = [_try(station, bank) for bank in sorted(station.reported.get("banks", ()))]
     if usable := [trial for trial in trials if not trial.problem]:
         station.bank = max(usable, key=lambda trial: trial.contrast).bank
-        with writing():
+        with write_transaction():
             station.save(update_fields=["bank"])
             trail.record(actor, Action.STATION_CALIBRATED, station, bank=station.bank)
             messaging.on_commit(lambda: messaging.send_settings(station))
@@ -38,7 +38,7 @@ def calibrate_banks(*, station: Station, actor: trail.Who) -> list[BankTrial]:
 
 def _try(station: Station, bank: int) -> BankTrial:
     try:
-        survey = engine().survey(admit(capture_frame(station=station, bank=bank)))
+        survey = engine().survey(decode_frame(capture_frame(station=station, bank=bank)))
     except Refusal as refusal:
         return BankTrial(bank, problem=refusal.message)
     if survey.flaw:

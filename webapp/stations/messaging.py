@@ -67,14 +67,14 @@ async def show_frame(station: Station, jpeg: bytes) -> None:
 
 
 async def show_status(station: Station, status: protocol.Status | None) -> None:
-    await _send(station.viewer_group, type="status", status=describe(status))
+    await _send(station.viewer_group, type="status", status=status_for_viewers(status))
 
 
-async def call_viewers(station: Station) -> None:
+async def ask_viewers_to_watch(station: Station) -> None:
     await _send(station.viewer_group, type="roll.call")
 
 
-def describe(status: protocol.Status | None) -> dict[str, Any]:
+def status_for_viewers(status: protocol.Status | None) -> dict[str, Any]:
     """What a viewer is told. No status means that the station is offline."""
     return {"online": True, **asdict(status)} if status else {"online": False}
 
@@ -86,7 +86,7 @@ async def _send(group: str, **event: Any) -> None:
     await layer.group_send(group, {"type": "sealed", "sealed": sealed})
 
 
-def opened(message: dict[str, Any], group: str) -> dict[str, Any] | None:
+def unseal_message(message: dict[str, Any], group: str) -> dict[str, Any] | None:
     """None unless this site sealed it, for this group."""
     with suppress(vault.VaultError, KeyError):
         return dict(msgpack.decode(vault.unseal(message["sealed"], group)))

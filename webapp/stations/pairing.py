@@ -13,7 +13,7 @@ from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core import idempotency
 from webapp.core.addresses import site_address
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.tokens import digest, new_token
 from webapp.stations import messaging
 from webapp.stations.models import Station
@@ -22,8 +22,8 @@ from webapp.tls import pin_of
 CODE_MINUTES = 15
 
 
-@writing()
-def issue_code(*, station: Station, actor: trail.Who) -> str:
+@write_transaction()
+def issue_code(*, station: Station, actor: trail.AuditActor) -> str:
     code = new_token("pair")
     station.pairing_digest = digest(code)
     station.pairing_expires_at = timezone.now() + timedelta(minutes=CODE_MINUTES)
@@ -40,7 +40,7 @@ def pairing_command(request: HttpRequest, code: str) -> str:
     return f"carpus-bridge pair {site_address(request)} {code}" + (f" --pin {pin}" if pin else "")
 
 
-@writing()
+@write_transaction()
 def redeem_code(*, code: str) -> protocol.Paired | None:
     credential = new_token("station")
     waiting = Station.objects.filter(
@@ -58,8 +58,8 @@ def station_with(*, credential: str) -> Station | None:
     return Station.objects.filter(credential_digest=digest(credential)).first()
 
 
-@writing()
-def issue_kiosk_path(*, station: Station, actor: trail.Who) -> str:
+@write_transaction()
+def issue_kiosk_path(*, station: Station, actor: trail.AuditActor) -> str:
     """Any earlier one stops working."""
     token = new_token("kiosk")
     Station.objects.filter(pk=station.pk).update(kiosk_digest=digest(token))
@@ -68,8 +68,8 @@ def issue_kiosk_path(*, station: Station, actor: trail.Who) -> str:
     return reverse("kiosk", args=[token])
 
 
-@writing()
-def revoke(*, station: Station, actor: trail.Who) -> None:
+@write_transaction()
+def revoke(*, station: Station, actor: trail.AuditActor) -> None:
     """The station stays, because the match log names it."""
     Station.objects.filter(pk=station.pk).update(
         credential_digest="", pairing_digest="", channel=""

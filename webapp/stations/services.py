@@ -4,15 +4,15 @@ from http import HTTPStatus
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core import idempotency
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.people.models import Group
 from webapp.stations import messaging
 from webapp.stations.models import Station
 
 
-@writing()
-def add_station(*, name: str, actor: trail.Who) -> Station:
+@write_transaction()
+def add_station(*, name: str, actor: trail.AuditActor) -> Station:
     _require_free(name, Station())
     station = Station.objects.create(name=name)
     idempotency.record_effect(station)
@@ -20,14 +20,14 @@ def add_station(*, name: str, actor: trail.Who) -> Station:
     return station
 
 
-@writing()
+@write_transaction()
 def change_station(
     *,
     station: Station,
     name: str,
     is_unattended: bool,
     allowed_groups: Collection[Group],
-    actor: trail.Who,
+    actor: trail.AuditActor,
 ) -> None:
     _require_free(name, station)
     station.name, station.is_unattended = name, is_unattended

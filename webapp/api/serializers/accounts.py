@@ -1,9 +1,10 @@
+from typing import Any
+
 from django.contrib.auth.password_validation import validate_password
 from rest_framework import serializers
 
 from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Role
-from webapp.api.base import Plain
 from webapp.core.models import max_length
 
 
@@ -14,7 +15,7 @@ class StaffSerializer(serializers.ModelSerializer[Staff]):
         read_only_fields = ("username", "last_login")
 
 
-class NewStaffSerializer(Plain):
+class NewStaffSerializer(serializers.Serializer[Any]):
     username = serializers.CharField(
         max_length=max_length(Staff, "username"), validators=[Staff.username_validator]
     )
@@ -22,7 +23,7 @@ class NewStaffSerializer(Plain):
     role = serializers.ChoiceField(Role.choices)
 
 
-class LinkSerializer(Plain):
+class LinkSerializer(serializers.Serializer[Any]):
     link = serializers.CharField(help_text="Shown only this once.")
 
 

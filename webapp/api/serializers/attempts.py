@@ -6,13 +6,12 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from webapp.accounts.roles import Right
-from webapp.api.base import Plain
 from webapp.attempts.models import Attempt, Decision
 
 _FOR_REVIEWERS: dict[str, Any] = {"score": None, "candidates": [], "is_flagged": False, "note": ""}
 
 
-class IdentifySerializer(Plain):
+class IdentifySerializer(serializers.Serializer[Any]):
     image = serializers.FileField()
 
 
@@ -20,12 +19,12 @@ class VerifySerializer(IdentifySerializer):
     person = serializers.UUIDField()
 
 
-class FlagSerializer(Plain):
+class FlagSerializer(serializers.Serializer[Any]):
     is_flagged = serializers.BooleanField()
     note = serializers.CharField(max_length=Attempt.MAX_NOTE_LENGTH, allow_blank=True)
 
 
-class CandidateSerializer(Plain):
+class CandidateSerializer(serializers.Serializer[Any]):
     person = serializers.UUIDField()
     score = serializers.FloatField()
 
@@ -35,7 +34,7 @@ class _Candidates(serializers.JSONField):
     pass
 
 
-class AttemptSerializer(Plain):
+class AttemptSerializer(serializers.Serializer[Any]):
     """With an operator's key, `score`, `candidates` and the flag are empty."""
 
     id = serializers.UUIDField()
@@ -71,7 +70,7 @@ class AttemptSerializer(Plain):
         return dict(fields if may_review else fields | _FOR_REVIEWERS)
 
     def get_person(self, attempt: Attempt) -> UUID | None:
-        return attempt.admitted_id
+        return attempt.matched_person_id
 
     def get_claimed(self, attempt: Attempt) -> UUID | None:
         return attempt.claimed_id

@@ -1,6 +1,7 @@
+from typing import Any
+
 from rest_framework import serializers
 
-from webapp.api.base import Plain
 from webapp.audit.models import Event
 
 
@@ -10,7 +11,7 @@ class EventSerializer(serializers.ModelSerializer[Event]):
         fields = ("sequence", "created_at", "actor", "action", "subject", "details")
 
 
-class VerdictSerializer(Plain):
+class VerdictSerializer(serializers.Serializer[Any]):
     events = serializers.IntegerField()
     has_ledger = serializers.BooleanField()
     problems = serializers.ListField(child=serializers.CharField())

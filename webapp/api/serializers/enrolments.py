@@ -1,11 +1,12 @@
+from typing import Any
+
 from rest_framework import serializers
 from rest_framework.reverse import reverse
 
-from webapp.api.base import Plain
 from webapp.enrolments.models import Duplicate, Enrolment, Side
 
 
-class EnrolSerializer(Plain):
+class EnrolSerializer(serializers.Serializer[Any]):
     side = serializers.ChoiceField(Side.choices)
     images = serializers.ListField(child=serializers.FileField())
 

@@ -2,7 +2,6 @@ from typing import Any
 
 from rest_framework import serializers
 
-from webapp.api.base import Plain
 from webapp.core.models import max_length
 from webapp.lab import services
 from webapp.lab.methods import method_choices
@@ -20,22 +19,22 @@ def _image_id() -> Any:
     return serializers.PrimaryKeyRelatedField(queryset=images, pk_field=serializers.UUIDField())
 
 
-class LabImageSerializer(Plain):
+class LabImageSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField(read_only=True)
     name = serializers.CharField(source="label", read_only=True)
     image = serializers.FileField(write_only=True)
 
 
-class EnrolledSerializer(Plain):
+class EnrolledSerializer(serializers.Serializer[Any]):
     external_id = serializers.CharField(max_length=max_length(Person, "external_id"))
 
 
-class MatcherSerializer(Plain):
+class MatcherSerializer(serializers.Serializer[Any]):
     name = serializers.SlugField(max_length=max_length(Matcher, "name"))
     file = serializers.FileField(write_only=True)
 
 
-class _JobSerializer(Plain):
+class _JobSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField(read_only=True)
     progress = serializers.CharField(read_only=True)
     advice = serializers.CharField(read_only=True, help_text="Why it failed, if it did.")

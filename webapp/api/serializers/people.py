@@ -2,7 +2,6 @@ from typing import Any
 
 from rest_framework import serializers
 
-from webapp.api.base import Plain
 from webapp.core.models import max_length
 from webapp.people.importing.cells import DateOrder
 from webapp.people.models import ConsentText, Group, Person
@@ -33,7 +32,7 @@ class PersonSerializer(serializers.ModelSerializer[Person]):
         return [enrolment.side for enrolment in person.enrolments.all() if enrolment.is_active]
 
 
-class NameSerializer(Plain):
+class NameSerializer(serializers.Serializer[Any]):
     external_id = serializers.CharField(max_length=max_length(Person, "external_id"))
     name = serializers.CharField(max_length=max_length(Person, "name"))
 
@@ -42,7 +41,7 @@ class NewPersonSerializer(NameSerializer):
     consent = serializers.BooleanField(default=False, help_text="Needed before enrolling.")
 
 
-class AccessSerializer(Plain):
+class AccessSerializer(serializers.Serializer[Any]):
     groups = group_ids()
     is_suspended = serializers.BooleanField()
     valid_from = serializers.DateField(allow_null=True)
@@ -53,7 +52,7 @@ class PersonChangeSerializer(NameSerializer, AccessSerializer):
     pass
 
 
-class ConsentSerializer(Plain):
+class ConsentSerializer(serializers.Serializer[Any]):
     version = serializers.IntegerField(default=None, help_text="Of the text that they were shown.")
 
 
@@ -63,23 +62,23 @@ class ConsentTextSerializer(serializers.ModelSerializer[ConsentText]):
         fields = ("version", "text", "created_at")
 
 
-class GroupSerializer(Plain):
+class GroupSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField(read_only=True)
     name = serializers.CharField(max_length=max_length(Group, "name"))
 
 
-class ImportSerializer(Plain):
+class ImportSerializer(serializers.Serializer[Any]):
     file = serializers.FileField()
     date_order = serializers.ChoiceField(DateOrder.choices, default="")
     is_preview = serializers.BooleanField(default=False)
 
 
-class RefusedRowSerializer(Plain):
+class RefusedRowSerializer(serializers.Serializer[Any]):
     number = serializers.IntegerField()
     problem = serializers.CharField()
 
 
-class ImportPlanSerializer(Plain):
+class ImportPlanSerializer(serializers.Serializer[Any]):
     is_applied = serializers.BooleanField()
     added = serializers.IntegerField()
     changed = serializers.IntegerField()

@@ -1,7 +1,8 @@
+from typing import Any
+
 from rest_framework import serializers
 
 from webapp import site_settings
-from webapp.api.base import Plain
 from webapp.core.models import SiteRecord
 
 
@@ -11,7 +12,7 @@ class SettingsSerializer(serializers.ModelSerializer[SiteRecord]):
         fields = site_settings.SETTINGS
 
 
-class PreviewSerializer(Plain):
+class PreviewSerializer(serializers.Serializer[Any]):
     threshold = serializers.IntegerField()
     false_match_rate = serializers.CharField()
     recognised = serializers.IntegerField()
@@ -19,23 +20,23 @@ class PreviewSerializer(Plain):
     newly_recognised = serializers.IntegerField()
 
 
-class DaySerializer(Plain):
+class DaySerializer(serializers.Serializer[Any]):
     day = serializers.DateField()
     counts = serializers.DictField(child=serializers.IntegerField())
 
 
-class RejectedSerializer(Plain):
+class RejectedSerializer(serializers.Serializer[Any]):
     person = serializers.UUIDField(source="person.pk")
     rejections = serializers.IntegerField()
     verifies = serializers.IntegerField()
 
 
-class ExpiringSerializer(Plain):
+class ExpiringSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField()
     expires_on = serializers.DateField()
 
 
-class DashboardSerializer(Plain):
+class DashboardSerializer(serializers.Serializer[Any]):
     days = DaySerializer(many=True)
     retry_reasons = serializers.DictField(child=serializers.IntegerField())
     decision_milliseconds = serializers.DictField(child=serializers.IntegerField(), allow_null=True)

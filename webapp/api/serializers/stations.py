@@ -1,12 +1,13 @@
+from typing import Any
+
 from rest_framework import serializers
 
-from webapp.api.base import Plain
 from webapp.api.serializers.people import group_ids
 from webapp.core.models import max_length
 from webapp.stations.models import Station, StationEvent
 
 
-class StationSerializer(Plain):
+class StationSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField(read_only=True)
     name = serializers.CharField(max_length=max_length(Station, "name"))
     is_unattended = serializers.BooleanField(required=False)
@@ -16,16 +17,16 @@ class StationSerializer(Plain):
     fault = serializers.CharField(source="reported.fault", read_only=True, allow_null=True)
 
 
-class NewStationSerializer(Plain):
+class NewStationSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(max_length=max_length(Station, "name"))
 
 
-class PairingSerializer(Plain):
+class PairingSerializer(serializers.Serializer[Any]):
     code = serializers.CharField()
     command = serializers.CharField(help_text="To run on the station.")
 
 
-class UnlockSerializer(Plain):
+class UnlockSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(max_length=StationEvent.MAX_REASON_LENGTH)
 
 

@@ -1,11 +1,12 @@
+from typing import Any
+
 from rest_framework import serializers
 
-from webapp.api.base import Plain
 from webapp.core.models import max_length
 from webapp.notifications.models import Delivery, Webhook
 
 
-class WebhookSerializer(Plain):
+class WebhookSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField(read_only=True)
     url = serializers.CharField(max_length=max_length(Webhook, "url"))
     signing_secret = serializers.CharField(

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from webapp.accounts import services
 from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Right
-from webapp.api.base import Calls
+from webapp.api.base import ApiViewSet
 from webapp.api.serializers.accounts import (
     ApiKeySerializer,
     LinkSerializer,
@@ -18,7 +18,7 @@ from webapp.core.addresses import site_address
 
 
 @extend_schema_view(list=extend_schema(summary="List the staff"))
-class StaffCalls(mixins.ListModelMixin, Calls):
+class StaffViewSet(mixins.ListModelMixin, ApiViewSet):
     queryset = Staff.objects.all()
     serializer_class = StaffSerializer
     lookup_value_converter = "int"
@@ -30,20 +30,22 @@ class StaffCalls(mixins.ListModelMixin, Calls):
         responses={201: StaffSerializer},
     )
     def create(self, request: Request) -> Response:
-        return self.answer(services.add_staff(actor=self.key, **self.valid(NewStaffSerializer)))
+        return self.respond_with(
+            services.add_staff(actor=self.api_key, **self.validated_data(NewStaffSerializer))
+        )
 
     @extend_schema(summary="Change a role, or switch someone off")
     def partial_update(self, request: Request, pk: int) -> Response:
         staff = self.get_object()
         wanted = {"role": staff.role, "is_active": staff.is_active}
-        wanted |= self.valid(StaffSerializer, partial=True)
-        services.change_staff(staff=staff, actor=self.key, **wanted)
-        return self.answer(self.get_object())
+        wanted |= self.validated_data(StaffSerializer, partial=True)
+        services.change_staff(staff=staff, actor=self.api_key, **wanted)
+        return self.respond_with(self.get_object())
 
     @extend_schema(summary="Reset a sign-in", request=None, responses=LinkSerializer)
     @action(detail=True, methods=["post"])
     def reset(self, request: Request, pk: int) -> Response:
-        path = services.reset_staff(staff=self.get_object(), actor=self.key)
+        path = services.reset_staff(staff=self.get_object(), actor=self.api_key)
         return Response({"link": site_address(request) + path})
 
 
@@ -51,7 +53,7 @@ class StaffCalls(mixins.ListModelMixin, Calls):
     list=extend_schema(summary="List the API keys"),
     destroy=extend_schema(summary="Revoke an API key"),
 )
-class ApiKeyCalls(mixins.ListModelMixin, mixins.DestroyModelMixin, Calls):
+class ApiKeyViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet):
     queryset = ApiKey.objects.filter(is_revoked=False)
     serializer_class = ApiKeySerializer
     lookup_value_converter = "int"
@@ -59,8 +61,10 @@ class ApiKeyCalls(mixins.ListModelMixin, mixins.DestroyModelMixin, Calls):
 
     @extend_schema(summary="Create an API key")
     def create(self, request: Request) -> Response:
-        key, token = services.create_api_key(actor=self.key, **self.valid(ApiKeySerializer))
-        return self.answer(key, key=token)
+        key, token = services.create_api_key(
+            actor=self.api_key, **self.validated_data(ApiKeySerializer)
+        )
+        return self.respond_with(key, key=token)
 
     def perform_destroy(self, instance: ApiKey) -> None:
-        services.revoke_api_key(key=instance, actor=self.key)
+        services.revoke_api_key(key=instance, actor=self.api_key)

@@ -1,4 +1,5 @@
 from http import HTTPStatus
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Model, QuerySet
@@ -10,9 +11,10 @@ from rest_framework.exceptions import NotFound
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 
 from webapp.accounts.roles import Right
-from webapp.api.base import Calls, Plain, finished_or_pending
+from webapp.api.base import ApiViewSet, job_response
 from webapp.api.serializers.attempts import (
     AttemptSerializer,
     FlagSerializer,
@@ -20,7 +22,7 @@ from webapp.api.serializers.attempts import (
     VerifySerializer,
 )
 from webapp.attempts import services
-from webapp.attempts.log import LogFilter, export_log, filtered
+from webapp.attempts.log import LogFilter, export_log, filter_attempts
 from webapp.attempts.models import Attempt
 from webapp.attempts.pictures import PICTURES, show_picture
 from webapp.core import jobs
@@ -29,31 +31,33 @@ from webapp.people.models import Person
 _DECIDED = {200: AttemptSerializer, 202: AttemptSerializer}
 
 
-class IdentifyCalls(Calls):
+class IdentifyViewSet(ApiViewSet):
     queryset = Attempt.objects.none()
     serializer_class = AttemptSerializer
-    form: type[Plain] = IdentifySerializer
+    form: type[Serializer[Any]] = IdentifySerializer
     parser_classes = (MultiPartParser,)
     rights = Right.OPERATE
 
     @extend_schema(summary="Identify (1:N)", request=form, responses=_DECIDED)
     def create(self, request: Request) -> Response:
-        form = self.valid(self.form)
+        form = self.validated_data(self.form)
         try:
             claimed = Person.objects.get(pk=form["person"]) if "person" in form else None
         except Person.DoesNotExist:
             raise NotFound("There is no such person.") from None
-        attempt = services.prepare_attempt(claimed=claimed, station=None, actor=self.key)
-        return self.answer(services.submit_attempt(attempt=attempt, file=form["image"].read()))
+        attempt = services.prepare_attempt(claimed=claimed, station=None, actor=self.api_key)
+        return self.respond_with(
+            services.submit_attempt(attempt=attempt, file=form["image"].read())
+        )
 
-    def answer(self, row: Model, **extra: object) -> Response:
+    def respond_with(self, row: Model, **extra: object) -> Response:
         assert isinstance(row, Attempt)
         finished = HTTPStatus.OK if jobs.wait(row) else None
-        return finished_or_pending(self.get_serializer(row).data, finished)
+        return job_response(self.get_serializer(row).data, finished)
 
 
 @extend_schema_view(create=extend_schema(summary="Verify (1:1)", request=VerifySerializer))
-class VerifyCalls(IdentifyCalls):
+class VerifyViewSet(IdentifyViewSet):
     form = VerifySerializer
 
 
@@ -61,7 +65,7 @@ class VerifyCalls(IdentifyCalls):
     list=extend_schema(summary="Read the match log", parameters=[LogFilter]),
     retrieve=extend_schema(summary="Get an attempt"),
 )
-class AttemptCalls(mixins.ListModelMixin, mixins.RetrieveModelMixin, Calls):
+class AttemptViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ApiViewSet):
     queryset = Attempt.objects.none()
     serializer_class = AttemptSerializer
     rights = {
@@ -70,23 +74,27 @@ class AttemptCalls(mixins.ListModelMixin, mixins.RetrieveModelMixin, Calls):
     }
 
     def get_queryset(self) -> QuerySet[Attempt]:
-        seen = services.attempts_seen_by(self.key).prefetch_related(None)
-        return filtered(seen, **self.valid(LogFilter)) if self.action == "list" else seen
+        seen = services.attempts_seen_by(self.api_key).prefetch_related(None)
+        return (
+            filter_attempts(seen, **self.validated_data(LogFilter))
+            if self.action == "list"
+            else seen
+        )
 
     @extend_schema(summary="Flag an attempt", request=FlagSerializer)
     def partial_update(self, request: Request, pk: UUID) -> Response:
         attempt = self.get_object()
         wanted = {"is_flagged": attempt.is_flagged, "note": attempt.note}
-        wanted |= self.valid(FlagSerializer, partial=True)
-        services.flag(attempt=attempt, actor=self.key, **wanted)
-        return self.answer(attempt)
+        wanted |= self.validated_data(FlagSerializer, partial=True)
+        services.flag(attempt=attempt, actor=self.api_key, **wanted)
+        return self.respond_with(attempt)
 
     @extend_schema(
         summary="Export the match log", parameters=[LogFilter], responses={(200, "text/csv"): str}
     )
     @action(detail=False)
     def export(self, request: Request) -> HttpResponseBase:
-        return export_log(actor=self.key, **self.valid(LogFilter))
+        return export_log(actor=self.api_key, **self.validated_data(LogFilter))
 
     @extend_schema(
         summary="Get a picture of an attempt",
@@ -95,4 +103,4 @@ class AttemptCalls(mixins.ListModelMixin, mixins.RetrieveModelMixin, Calls):
     )
     @action(detail=True, url_path="pictures/<name>")
     def picture(self, request: Request, pk: UUID, name: str) -> HttpResponseBase:
-        return show_picture(attempt=self.get_object(), name=name, actor=self.key)
+        return show_picture(attempt=self.get_object(), name=name, actor=self.api_key)

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from webapp.accounts.roles import Right
-from webapp.api.base import Calls
+from webapp.api.base import ApiViewSet
 from webapp.api.serializers.audit import EventSerializer, VerdictSerializer
 from webapp.audit import verification
 from webapp.audit.filters import EventFilter, find_events
@@ -14,13 +14,13 @@ from webapp.audit.models import Event
 
 
 @extend_schema_view(list=extend_schema(summary="Read the audit log", parameters=[EventFilter]))
-class AuditCalls(mixins.ListModelMixin, Calls):
+class AuditViewSet(mixins.ListModelMixin, ApiViewSet):
     queryset = Event.objects.none()
     serializer_class = EventSerializer
     rights = Right.REVIEW
 
     def get_queryset(self) -> QuerySet[Event]:
-        return find_events(**self.valid(EventFilter))
+        return find_events(**self.validated_data(EventFilter))
 
     @extend_schema(summary="Verify the audit log's chain", responses=VerdictSerializer)
     @action(detail=False)

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from webapp.accounts.roles import Right
-from webapp.api.base import Calls, finished_or_pending
+from webapp.api.base import ApiViewSet, job_response
 from webapp.api.serializers.enrolments import (
     DuplicateSerializer,
     EnrolmentSerializer,
@@ -26,8 +26,8 @@ from webapp.people.models import Person
     retrieve=extend_schema(summary="Get an enrolment"),
     destroy=extend_schema(summary="Remove an enrolment"),
 )
-class EnrolmentCalls(
-    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, Calls
+class EnrolmentViewSet(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, ApiViewSet
 ):
     queryset = Enrolment.objects.none()
     serializer_class = EnrolmentSerializer
@@ -49,30 +49,30 @@ class EnrolmentCalls(
     )
     def create(self, request: Request, person_id: UUID) -> Response:
         person = get_object_or_404(Person, pk=person_id)
-        form = self.valid(EnrolSerializer)
+        form = self.validated_data(EnrolSerializer)
         files = [file.read() for file in form["images"]]
-        return self.answer(
-            enrolling.enrol_files(person=person, side=form["side"], files=files, actor=self.key)
+        return self.respond_with(
+            enrolling.enrol_files(person=person, side=form["side"], files=files, actor=self.api_key)
         )
 
-    def answer(self, row: Model, **extra: object) -> Response:
+    def respond_with(self, row: Model, **extra: object) -> Response:
         assert isinstance(row, Enrolment)
         finished = HTTPStatus.CREATED if enrolling.await_enrolment(row) else None
-        return finished_or_pending(self.get_serializer(row).data, finished)
+        return job_response(self.get_serializer(row).data, finished)
 
     def perform_destroy(self, instance: Enrolment) -> None:
-        enrolling.remove_enrolment(person=instance.person, side=instance.side, actor=self.key)
+        enrolling.remove_enrolment(person=instance.person, side=instance.side, actor=self.api_key)
 
 
 @extend_schema_view(
     list=extend_schema(summary="List the enrolments that were stopped as duplicates"),
     destroy=extend_schema(summary="Dismiss one"),
 )
-class DuplicateCalls(mixins.ListModelMixin, mixins.DestroyModelMixin, Calls):
+class DuplicateViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet):
     queryset = Duplicate.objects.all()
     serializer_class = DuplicateSerializer
     lookup_value_converter = "int"
     rights = {"list": Right.REVIEW, "destroy": Right.ADMINISTER}
 
     def perform_destroy(self, instance: Duplicate) -> None:
-        enrolling.dismiss_duplicate(duplicate=instance, actor=self.key)
+        enrolling.dismiss_duplicate(duplicate=instance, actor=self.api_key)

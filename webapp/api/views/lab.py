@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from webapp.accounts.roles import Right
-from webapp.api.base import Calls
+from webapp.api.base import ApiViewSet
 from webapp.api.serializers.lab import (
     EnrolledSerializer,
     EvaluationSerializer,
@@ -23,14 +23,14 @@ from webapp.lab import services
 from webapp.lab.models import Evaluation, LabImage, Matcher, Trial
 
 
-class _LabCalls(mixins.DestroyModelMixin, Calls):
+class _LabViewSet(mixins.DestroyModelMixin, ApiViewSet):
     rights = Right.ADMINISTER
 
     def perform_destroy(self, instance: Model) -> None:
-        services.remove(row=instance, actor=self.key)
+        services.remove(row=instance, actor=self.api_key)
 
 
-class ImageCalls(mixins.ListModelMixin, _LabCalls):
+class ImageViewSet(mixins.ListModelMixin, _LabViewSet):
     """The images that trials choose from."""
 
     queryset = LabImage.objects.defer("image")
@@ -38,8 +38,10 @@ class ImageCalls(mixins.ListModelMixin, _LabCalls):
     parser_classes = (MultiPartParser,)
 
     def create(self, request: Request) -> Response:
-        file = self.valid(LabImageSerializer)["image"]
-        return self.answer(services.add_image(file=file.read(), label=file.name, actor=self.key))
+        file = self.validated_data(LabImageSerializer)["image"]
+        return self.respond_with(
+            services.add_image(file=file.read(), label=file.name, actor=self.api_key)
+        )
 
     @extend_schema(
         summary="Copy a person's samples into the lab",
@@ -48,11 +50,13 @@ class ImageCalls(mixins.ListModelMixin, _LabCalls):
     )
     @action(detail=False, methods=["post"], pagination_class=None)
     def enrolled(self, request: Request) -> Response:
-        images = services.add_enrolled(actor=self.key, **self.valid(EnrolledSerializer))
+        images = services.add_enrolled(
+            actor=self.api_key, **self.validated_data(EnrolledSerializer)
+        )
         return Response(LabImageSerializer(images, many=True).data)
 
 
-class MatcherCalls(mixins.ListModelMixin, _LabCalls):
+class MatcherViewSet(mixins.ListModelMixin, _LabViewSet):
     """TFLite matchers. Each is then the method `tflite:NAME`."""
 
     queryset = Matcher.objects.only("name")
@@ -61,22 +65,28 @@ class MatcherCalls(mixins.ListModelMixin, _LabCalls):
     lookup_value_converter = "slug"
 
     def create(self, request: Request) -> Response:
-        return self.answer(services.add_matcher(actor=self.key, **self.valid(MatcherSerializer)))
+        return self.respond_with(
+            services.add_matcher(actor=self.api_key, **self.validated_data(MatcherSerializer))
+        )
 
 
-class TrialCalls(mixins.RetrieveModelMixin, _LabCalls):
+class TrialViewSet(mixins.RetrieveModelMixin, _LabViewSet):
     """One method on two images. If `progress` is not yet `done`, ask again."""
 
     queryset = Trial.objects.all()
     serializer_class = TrialSerializer
 
     def create(self, request: Request) -> Response:
-        jobs.wait(trial := services.start_trial(actor=self.key, **self.valid(TrialSerializer)))
-        return self.answer(trial)
+        jobs.wait(
+            trial := services.start_trial(
+                actor=self.api_key, **self.validated_data(TrialSerializer)
+            )
+        )
+        return self.respond_with(trial)
 
 
 @extend_schema_view(create=extend_schema(summary="Start an evaluation"))
-class EvaluationCalls(mixins.ListModelMixin, mixins.RetrieveModelMixin, _LabCalls):
+class EvaluationViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, _LabViewSet):
     """Evaluations. Deleting one also stops it."""
 
     queryset = Evaluation.objects.defer("archive", "result")
@@ -84,10 +94,10 @@ class EvaluationCalls(mixins.ListModelMixin, mixins.RetrieveModelMixin, _LabCall
     parser_classes = (MultiPartParser,)
 
     def create(self, request: Request) -> Response:
-        options = self.valid(EvaluationSerializer)
-        return self.answer(services.start_evaluation(actor=self.key, **options))
+        options = self.validated_data(EvaluationSerializer)
+        return self.respond_with(services.start_evaluation(actor=self.api_key, **options))
 
     @extend_schema(summary="Read the report", responses={(200, "text/html"): str})
     @action(detail=True)
     def report(self, request: Request, pk: UUID) -> HttpResponseBase:
-        return services.show_report(evaluation=self.get_object(), actor=self.key)
+        return services.show_report(evaluation=self.get_object(), actor=self.api_key)

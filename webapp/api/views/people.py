@@ -13,7 +13,7 @@ from rest_framework.response import Response
 
 from webapp.access.groups import remove_group
 from webapp.accounts.roles import Right
-from webapp.api.base import Calls
+from webapp.api.base import ApiViewSet
 from webapp.api.serializers.people import (
     AccessSerializer,
     ConsentSerializer,
@@ -27,7 +27,7 @@ from webapp.api.serializers.people import (
     PersonSerializer,
 )
 from webapp.attempts import throttle
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.enrolments.models import with_enrolments
 from webapp.people import services
@@ -49,8 +49,8 @@ _MOST_ROWS_NAMED = 100
     retrieve=extend_schema(summary="Get a person"),
     destroy=extend_schema(summary="Erase a person"),
 )
-class PersonCalls(
-    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, Calls
+class PersonViewSet(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, ApiViewSet
 ):
     queryset = Person.objects.none()
     serializer_class = PersonSerializer
@@ -70,53 +70,53 @@ class PersonCalls(
         responses={201: PersonSerializer},
     )
     def create(self, request: Request) -> Response:
-        details = self.valid(NewPersonSerializer)
-        return self.answer(services.add_person(actor=self.key, **details))
+        details = self.validated_data(NewPersonSerializer)
+        return self.respond_with(services.add_person(actor=self.api_key, **details))
 
     @extend_schema(summary="Change a name or, as an admin, access", request=PersonChangeSerializer)
     def partial_update(self, request: Request, pk: UUID) -> Response:
-        names = self.valid(NameSerializer, partial=True)
-        access = self.valid(AccessSerializer, partial=True)
-        if access and Right.ADMINISTER not in self.key.rights:
+        names = self.validated_data(NameSerializer, partial=True)
+        access = self.validated_data(AccessSerializer, partial=True)
+        if access and Right.ADMINISTER not in self.api_key.rights:
             raise PermissionDenied("Only an admin's key may change access.")
-        with writing():
+        with write_transaction():
             person = self.get_object()
             if names:
                 names = {"name": person.name, "external_id": person.external_id} | names
-                services.rename_person(person=person, actor=self.key, **names)
+                services.rename_person(person=person, actor=self.api_key, **names)
             if access:
                 present = services.access_of(person, [])
                 present["groups"] = list(person.groups.all())
-                services.change_access(person=person, actor=self.key, **present | access)
+                services.change_access(person=person, actor=self.api_key, **present | access)
                 person.refresh_from_db(fields=["groups"])
-        return self.answer(person)
+        return self.respond_with(person)
 
     def perform_destroy(self, instance: Person) -> None:
-        erasure.erase_person(person=instance, actor=self.key)
+        erasure.erase_person(person=instance, actor=self.api_key)
 
     @extend_schema(summary="Record consent", request=ConsentSerializer)
     @action(detail=True, methods=["post"])
     def consent(self, request: Request, pk: UUID) -> Response:
-        person, shown = self.get_object(), self.valid(ConsentSerializer)
-        record_consent(person=person, actor=self.key, **shown)
-        return self.answer(person)
+        person, shown = self.get_object(), self.validated_data(ConsentSerializer)
+        record_consent(person=person, actor=self.api_key, **shown)
+        return self.respond_with(person)
 
     @extend_schema(summary="Withdraw consent, which erases the person")
     @consent.mapping.delete
     def withdraw(self, request: Request, pk: UUID) -> Response:
-        erasure.erase_person(person=self.get_object(), actor=self.key, has_withdrawn=True)
+        erasure.erase_person(person=self.get_object(), actor=self.api_key, has_withdrawn=True)
         return Response(status=HTTPStatus.NO_CONTENT)
 
     @extend_schema(summary="Allow tries again after a run of misses", request=None)
     @action(detail=True, methods=["post"], url_path="reset-tries")
     def reset_tries(self, request: Request, pk: UUID) -> Response:
-        throttle.reset(person=(person := self.get_object()), actor=self.key)
-        return self.answer(person)
+        throttle.reset(person=(person := self.get_object()), actor=self.api_key)
+        return self.respond_with(person)
 
     @extend_schema(summary="Export all about a person", responses={(200, "application/zip"): bytes})
     @action(detail=True)
     def export(self, request: Request, pk: UUID) -> HttpResponseBase:
-        return export_person(person=self.get_object(), actor=self.key)
+        return export_person(person=self.get_object(), actor=self.api_key)
 
     @extend_schema(
         summary="Import people from CSV or XLSX, all or nothing",
@@ -125,8 +125,8 @@ class PersonCalls(
     )
     @action(detail=False, methods=["post"], url_path="import", parser_classes=[MultiPartParser])
     def import_file(self, request: Request) -> Response:
-        options = self.valid(ImportSerializer)
-        plan = import_people(content=options.pop("file").read(), actor=self.key, **options)
+        options = self.validated_data(ImportSerializer)
+        plan = import_people(content=options.pop("file").read(), actor=self.api_key, **options)
         if plan.refused_rows and not options["is_preview"]:
             rows = plan.refused_rows[:_MOST_ROWS_NAMED]
             message = " ".join(f"Row {row.number}: {row.problem}" for row in rows)
@@ -137,7 +137,7 @@ class PersonCalls(
 @extend_schema_view(
     list=extend_schema(summary="List the groups"), destroy=extend_schema(summary="Remove a group")
 )
-class GroupCalls(mixins.ListModelMixin, mixins.DestroyModelMixin, Calls):
+class GroupViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet):
     queryset = Group.objects.all()
     serializer_class = GroupSerializer
     lookup_value_converter = "int"
@@ -145,19 +145,21 @@ class GroupCalls(mixins.ListModelMixin, mixins.DestroyModelMixin, Calls):
 
     @extend_schema(summary="Add a group")
     def create(self, request: Request) -> Response:
-        return self.answer(services.add_group(actor=self.key, **self.valid(self.serializer_class)))
+        return self.respond_with(
+            services.add_group(actor=self.api_key, **self.validated_data(self.serializer_class))
+        )
 
     def perform_destroy(self, instance: Group) -> None:
-        remove_group(group=instance, actor=self.key)
+        remove_group(group=instance, actor=self.api_key)
 
 
 @extend_schema_view(list=extend_schema(summary="List the consent texts, the present one first"))
-class ConsentTextCalls(mixins.ListModelMixin, Calls):
+class ConsentTextViewSet(mixins.ListModelMixin, ApiViewSet):
     queryset = ConsentText.objects.all()
     serializer_class = ConsentTextSerializer
     rights = {"list": Right.SEE_PEOPLE, "create": Right.ADMINISTER}
 
     @extend_schema(summary="Add a version of the consent text")
     def create(self, request: Request) -> Response:
-        text = self.valid(self.serializer_class)
-        return self.answer(add_consent_text(actor=self.key, **text))
+        text = self.validated_data(self.serializer_class)
+        return self.respond_with(add_consent_text(actor=self.api_key, **text))

@@ -5,7 +5,7 @@ from rest_framework.response import Response
 
 from webapp import site_settings
 from webapp.accounts.roles import Right
-from webapp.api.base import Calls
+from webapp.api.base import ApiViewSet
 from webapp.api.serializers.site import (
     DashboardSerializer,
     PreviewSerializer,
@@ -15,7 +15,7 @@ from webapp.core.models import SiteRecord
 from webapp.reports import figures, thresholds
 
 
-class SiteCalls(Calls):
+class SiteViewSet(ApiViewSet):
     serializer_class = SettingsSerializer
     pagination_class = None
     rights = {
@@ -29,12 +29,12 @@ class SiteCalls(Calls):
 
     @extend_schema(summary="Get the site's settings")
     def read_settings(self, request: Request) -> Response:
-        return self.answer(SiteRecord.current())
+        return self.respond_with(SiteRecord.current())
 
     @extend_schema(summary="Change the site's settings")
     def change_settings(self, request: Request) -> Response:
-        changes = self.valid(SettingsSerializer, partial=True)
-        return self.answer(site_settings.change_settings(actor=self.key, **changes))
+        changes = self.validated_data(SettingsSerializer, partial=True)
+        return self.respond_with(site_settings.change_settings(actor=self.api_key, **changes))
 
     @extend_schema(
         summary="See how recent attempts would have gone at each threshold",

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from webapp.accounts.roles import Right
-from webapp.api.base import Calls
+from webapp.api.base import ApiViewSet
 from webapp.api.serializers.accounts import LinkSerializer
 from webapp.api.serializers.stations import (
     DoorEventSerializer,
@@ -26,7 +26,7 @@ from webapp.stations.models import Station, StationEvent
     list=extend_schema(summary="List the stations"),
     retrieve=extend_schema(summary="Get a station"),
 )
-class StationCalls(mixins.ListModelMixin, mixins.RetrieveModelMixin, Calls):
+class StationViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ApiViewSet):
     queryset = Station.objects.prefetch_related("allowed_groups")
     serializer_class = StationSerializer
     rights = {
@@ -39,43 +39,47 @@ class StationCalls(mixins.ListModelMixin, mixins.RetrieveModelMixin, Calls):
         summary="Add a station", request=NewStationSerializer, responses={201: StationSerializer}
     )
     def create(self, request: Request) -> Response:
-        return self.answer(services.add_station(actor=self.key, **self.valid(NewStationSerializer)))
+        return self.respond_with(
+            services.add_station(actor=self.api_key, **self.validated_data(NewStationSerializer))
+        )
 
     @extend_schema(summary="Change a station")
     def partial_update(self, request: Request, pk: UUID) -> Response:
         station = self.get_object()
-        wanted = station.settings | self.valid(StationSerializer, partial=True)
-        services.change_station(station=station, actor=self.key, **wanted)
-        return self.answer(station)
+        wanted = station.settings | self.validated_data(StationSerializer, partial=True)
+        services.change_station(station=station, actor=self.api_key, **wanted)
+        return self.respond_with(station)
 
     @extend_schema(summary="Issue a pairing code", request=None, responses=PairingSerializer)
     @action(detail=True, methods=["post"])
     def pair(self, request: Request, pk: UUID) -> Response:
-        code = pairing.issue_code(station=self.get_object(), actor=self.key)
+        code = pairing.issue_code(station=self.get_object(), actor=self.api_key)
         return Response({"code": code, "command": pairing.pairing_command(request, code)})
 
     @extend_schema(summary="Revoke a station's credential", request=None)
     @action(detail=True, methods=["post"])
     def revoke(self, request: Request, pk: UUID) -> Response:
-        pairing.revoke(station=self.get_object(), actor=self.key)
-        return self.answer(self.get_object())
+        pairing.revoke(station=self.get_object(), actor=self.api_key)
+        return self.respond_with(self.get_object())
 
     @extend_schema(summary="Issue a kiosk link", request=None, responses=LinkSerializer)
     @action(detail=True, methods=["post"])
     def kiosk(self, request: Request, pk: UUID) -> Response:
-        path = pairing.issue_kiosk_path(station=self.get_object(), actor=self.key)
+        path = pairing.issue_kiosk_path(station=self.get_object(), actor=self.api_key)
         return Response({"link": site_address(request) + path})
 
     @extend_schema(summary="Unlock the door by hand", request=UnlockSerializer)
     @action(detail=True, methods=["post"])
     def unlock(self, request: Request, pk: UUID) -> Response:
         station = self.get_object()
-        unlocking.unlock_by_hand(station=station, actor=self.key, **self.valid(UnlockSerializer))
-        return self.answer(station)
+        unlocking.unlock_by_hand(
+            station=station, actor=self.api_key, **self.validated_data(UnlockSerializer)
+        )
+        return self.respond_with(station)
 
 
 @extend_schema_view(list=extend_schema(summary="Read the door log"))
-class DoorEventCalls(mixins.ListModelMixin, Calls):
+class DoorEventViewSet(mixins.ListModelMixin, ApiViewSet):
     queryset = StationEvent.objects.all()
     serializer_class = DoorEventSerializer
     rights = Right.REVIEW

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from webapp.accounts.roles import Right
-from webapp.api.base import Calls
+from webapp.api.base import ApiViewSet
 from webapp.api.serializers.webhooks import DeliverySerializer, WebhookSerializer
 from webapp.notifications import webhooks
 from webapp.notifications.models import Webhook
@@ -17,18 +17,20 @@ from webapp.notifications.models import Webhook
     list=extend_schema(summary="List the webhooks"),
     destroy=extend_schema(summary="Remove a webhook"),
 )
-class WebhookCalls(mixins.ListModelMixin, mixins.DestroyModelMixin, Calls):
+class WebhookViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet):
     queryset = Webhook.objects.all()
     serializer_class = WebhookSerializer
     rights = Right.ADMINISTER
 
     @extend_schema(summary="Add a webhook")
     def create(self, request: Request) -> Response:
-        webhook, secret = webhooks.add_webhook(actor=self.key, **self.valid(WebhookSerializer))
-        return self.answer(webhook, signing_secret=secret)
+        webhook, secret = webhooks.add_webhook(
+            actor=self.api_key, **self.validated_data(WebhookSerializer)
+        )
+        return self.respond_with(webhook, signing_secret=secret)
 
     def perform_destroy(self, instance: Webhook) -> None:
-        webhooks.remove_webhook(webhook=instance, actor=self.key)
+        webhooks.remove_webhook(webhook=instance, actor=self.api_key)
 
     @extend_schema(summary="Read the delivery log", responses=DeliverySerializer(many=True))
     @action(detail=True)
@@ -39,5 +41,5 @@ class WebhookCalls(mixins.ListModelMixin, mixins.DestroyModelMixin, Calls):
     @extend_schema(summary="Send again what was not delivered", request=None)
     @action(detail=True, methods=["post"])
     def retry(self, request: Request, pk: UUID) -> Response:
-        webhooks.retry_failed(webhook=(webhook := self.get_object()), actor=self.key)
-        return self.answer(webhook)
+        webhooks.retry_failed(webhook=(webhook := self.get_object()), actor=self.api_key)
+        return self.respond_with(webhook)

@@ -14,7 +14,7 @@ from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Right, Role
 from webapp.audit.trail import NOBODY
 from webapp.console.forms.accounts import ApiKeyForm, FirstAdminForm, NewStaffForm, StaffForm
-from webapp.console.pages import posted, submit
+from webapp.console.pages import post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.core.addresses import site_address
 
@@ -23,8 +23,8 @@ from webapp.core.addresses import site_address
 def set_up(request: HttpRequest, token: str) -> HttpResponse:
     if not services.may_set_up(token=token):
         return _spent_link(request)
-    form = FirstAdminForm(posted(request))
-    if admin := submit(form, services.add_staff, role=Role.ADMIN, actor=NOBODY, is_first=True):
+    form = FirstAdminForm(post_data(request))
+    if admin := submit_form(form, services.add_staff, role=Role.ADMIN, actor=NOBODY, is_first=True):
         login(request, admin)
         return redirect("home")
     return render(request, "account/set_up.html", {"form": form})
@@ -46,8 +46,8 @@ def _spent_link(request: HttpRequest) -> HttpResponse:
 
 @requires(Right.ADMINISTER)
 def staff_list(request: StaffRequest) -> HttpResponse:
-    form = NewStaffForm(posted(request))
-    if member := submit(form, services.add_staff, actor=request.user):
+    form = NewStaffForm(post_data(request))
+    if member := submit_form(form, services.add_staff, actor=request.user):
         messages.success(request, f"{member} can now sign in.")
         return redirect("staff")
     second_factors = Authenticator.objects.filter(user=OuterRef("pk"))
@@ -58,8 +58,8 @@ def staff_list(request: StaffRequest) -> HttpResponse:
 @requires(Right.ADMINISTER)
 def edit_staff(request: StaffRequest, staff_id: int) -> HttpResponse:
     staff = get_object_or_404(Staff, pk=staff_id)
-    form = StaffForm(posted(request), initial=vars(staff))
-    if submit(form, services.change_staff, staff=staff, actor=request.user):
+    form = StaffForm(post_data(request), initial=vars(staff))
+    if submit_form(form, services.change_staff, staff=staff, actor=request.user):
         return redirect("home" if staff == request.user else "staff")
     return render(request, "accounts/edit_staff.html", {"form": form, "member": staff})
 
@@ -74,8 +74,8 @@ def reset_staff(request: StaffRequest, staff_id: int) -> HttpResponse:
 
 @requires(Right.ADMINISTER)
 def api_keys(request: StaffRequest) -> HttpResponse:
-    form = ApiKeyForm(posted(request))
-    _, new_key = submit(form, services.create_api_key, actor=request.user) or (None, "")
+    form = ApiKeyForm(post_data(request))
+    _, new_key = submit_form(form, services.create_api_key, actor=request.user) or (None, "")
     context = {
         "form": ApiKeyForm() if new_key else form,
         "new_key": new_key,

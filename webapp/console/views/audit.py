@@ -7,14 +7,14 @@ from webapp.accounts.roles import Right
 from webapp.audit import verification
 from webapp.audit.filters import EventFilter, find_events
 from webapp.audit.models import Action
-from webapp.console.pages import chosen_in, page_of
+from webapp.console.pages import filters_in, page_of
 from webapp.console.permissions import StaffRequest, requires
 from webapp.reports.names import names_of
 
 
 @requires(Right.REVIEW)
 def log(request: StaffRequest) -> HttpResponse:
-    chosen = chosen_in(request, EventFilter)
+    chosen = filters_in(request, EventFilter)
     page = page_of(request, find_events(**chosen))
     names = names_of(each for event in page.rows for each in (event.actor, event.subject))
     context = {

@@ -5,7 +5,7 @@ from webapp.accounts.roles import Right
 from webapp.attempts.models import Decision
 from webapp.console.permissions import StaffRequest, requires
 from webapp.enrolments.models import Duplicate, Enrolment
-from webapp.enrolments.rebuilding import of_another_model
+from webapp.enrolments.rebuilding import enrolments_to_rebuild
 from webapp.reports import chart, figures
 from webapp.reports.names import names_of
 from webapp.stations.models import Station
@@ -27,8 +27,8 @@ def dashboard(request: StaffRequest) -> HttpResponse:
         "slowed": [(names[source], runs) for source, runs in found["slowed"].items()],
         "stations": Station.objects.all(),
         "duplicates": Duplicate.objects.select_related("person", "holder")[:_MOST_LISTED],
-        "to_rebuild": of_another_model().count(),
+        "to_rebuild": enrolments_to_rebuild().count(),
         "unusable": unusable[:_MOST_LISTED],
-        "latest": figures.LATEST,
+        "latest": figures.LATEST_ATTEMPTS,
     }
     return render(request, "dashboard/dashboard.html", context)

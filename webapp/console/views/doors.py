@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from webapp.accounts.roles import Right
 from webapp.console.forms.doors import UnlockForm
-from webapp.console.pages import page_of, posted, submit
+from webapp.console.pages import page_of, post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.core.tokens import digest
 from webapp.doors import unlocking
@@ -28,8 +28,8 @@ def door_log(request: StaffRequest) -> HttpResponse:
 
 @requires(Right.OPERATE)
 def unlock(request: StaffRequest) -> HttpResponse:
-    form = UnlockForm(posted(request))
-    if submit(form, unlocking.unlock_by_hand, actor=request.user):
+    form = UnlockForm(post_data(request))
+    if submit_form(form, unlocking.unlock_by_hand, actor=request.user):
         messages.success(request, f"{form.cleaned_data['station']} is unlocked.")
         return redirect("unlock")
     has_doors = Station.objects.filter(reported__has_relay=True).exists()

@@ -14,7 +14,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from ml.evaluation.datasets import SUFFIXES
 from webapp.accounts.roles import Right
-from webapp.console.capturing import sources_in, station_choice
+from webapp.console.capturing import image_sources_in, station_choice
 from webapp.console.permissions import StaffRequest, requires
 from webapp.core.errors import Refusal
 from webapp.enrolments import enrolling, samples
@@ -45,7 +45,7 @@ def change_samples(request: StaffRequest, person_id: UUID, side: str) -> HttpRes
             if str(sample.pk) == dropped:
                 samples.discard_sample(sample=sample)
         taken = _taken(request, person)
-    for source in () if dropped else sources_in(request):
+    for source in () if dropped else image_sources_in(request):
         try:
             samples.require_may_take_sample(person=person, taken=taken)
             taken.append(samples.take_sample(person=person, file=source.read_or_capture()))

@@ -7,9 +7,9 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from webapp.accounts.roles import Right
-from webapp.console.capturing import sources_in, station_choice
+from webapp.console.capturing import image_sources_in, station_choice
 from webapp.console.forms.lab import EnrolledForm, EvaluationForm, MatcherForm, TrialForm
-from webapp.console.pages import posted, submit
+from webapp.console.pages import post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.core import jobs
 from webapp.core.errors import Refusal
@@ -31,7 +31,7 @@ def compare(request: StaffRequest) -> HttpResponse:
 def capture(request: StaffRequest) -> HttpResponse:
     if request.method != "POST":
         return render(request, "lab/capture.html", station_choice(request))
-    file = next(sources_in(request)).read_or_capture()
+    file = next(image_sources_in(request)).read_or_capture()
     label = f"Captured at {timezone.localtime():%H:%M:%S}"
     image = services.add_image(file=file, label=label, actor=request.user)
     return render(request, "lab/captured.html", {"image": image})
@@ -49,7 +49,7 @@ def add_images(request: StaffRequest) -> HttpResponse:
             messages.warning(request, f"{file.name}: {refusal.message}")
     if request.POST.get("external_id"):
         form = EnrolledForm(request.POST)
-        submit(form, services.add_enrolled, actor=request.user)
+        submit_form(form, services.add_enrolled, actor=request.user)
         for error in form.non_field_errors():
             messages.warning(request, str(error))
     return redirect("lab")
@@ -81,8 +81,8 @@ def _trial(request: StaffRequest, trial: Trial) -> HttpResponse:
 
 @requires(Right.ADMINISTER)
 def evaluations(request: StaffRequest) -> HttpResponse:
-    form = EvaluationForm(posted(request), request.FILES or None)
-    if started := submit(form, services.start_evaluation, actor=request.user):
+    form = EvaluationForm(post_data(request), request.FILES or None)
+    if started := submit_form(form, services.start_evaluation, actor=request.user):
         return redirect(started)
     context = {"form": form, "evaluations": Evaluation.objects.defer("archive", "result")}
     return render(request, "lab/evaluations.html", context)
@@ -107,8 +107,8 @@ def report(request: StaffRequest, evaluation_id: UUID) -> HttpResponse:
 
 @requires(Right.ADMINISTER)
 def matchers(request: StaffRequest) -> HttpResponse:
-    form = MatcherForm(posted(request), request.FILES or None)
-    if matcher := submit(form, services.add_matcher, actor=request.user):
+    form = MatcherForm(post_data(request), request.FILES or None)
+    if matcher := submit_form(form, services.add_matcher, actor=request.user):
         messages.success(request, f"{matcher} is now among the methods.")
         return redirect("matchers")
     context = {"form": form, "matchers": Matcher.objects.only("name")}

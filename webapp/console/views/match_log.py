@@ -10,11 +10,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from webapp.accounts.roles import Right
 from webapp.attempts import services
-from webapp.attempts.log import LogFilter, export_log, filtered
+from webapp.attempts.log import LogFilter, export_log, filter_attempts
 from webapp.attempts.models import Attempt, Decision, Probe
 from webapp.attempts.pictures import may_see_reference, show_picture
 from webapp.console.forms.attempts import FlagForm
-from webapp.console.pages import chosen_in, page_of, posted, submit
+from webapp.console.pages import filters_in, page_of, post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.core.tokens import digest
 from webapp.people.models import Person
@@ -34,8 +34,8 @@ def outcome_context(request: StaffRequest, attempt: Attempt) -> dict[str, Any]:
 
 @requires(Right.REVIEW)
 def log(request: StaffRequest) -> HttpResponse:
-    chosen = chosen_in(request, LogFilter)
-    page = page_of(request, filtered(services.attempts_seen_by(request.user), **chosen))
+    chosen = filters_in(request, LogFilter)
+    page = page_of(request, filter_attempts(services.attempts_seen_by(request.user), **chosen))
     state = digest(str([(row.pk, row.decision, row.is_flagged) for row in page.rows]))
     context: dict[str, Any] = {"page": page, "chosen": chosen, "state": state}
     # The page asks again and again, and is left alone while nothing is new.
@@ -55,14 +55,14 @@ def log(request: StaffRequest) -> HttpResponse:
 
 @requires(Right.REVIEW)
 def export(request: StaffRequest) -> HttpResponseBase:
-    return export_log(actor=request.user, **chosen_in(request, LogFilter))
+    return export_log(actor=request.user, **filters_in(request, LogFilter))
 
 
 @requires(Right.REVIEW)
 def attempt(request: StaffRequest, attempt_id: UUID) -> HttpResponse:
     attempt = get_object_or_404(Attempt, pk=attempt_id)
-    form = FlagForm(posted(request), initial=vars(attempt))
-    if submit(form, services.flag, attempt=attempt, actor=request.user):
+    form = FlagForm(post_data(request), initial=vars(attempt))
+    if submit_form(form, services.flag, attempt=attempt, actor=request.user):
         messages.success(request, "The flag and the note are saved.")
         return redirect(attempt)
     people = Person.objects.in_bulk([each["person"] for each in attempt.candidates])

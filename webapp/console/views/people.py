@@ -20,7 +20,7 @@ from webapp.console.forms.people import (
     NameForm,
     PersonForm,
 )
-from webapp.console.pages import page_of, posted, submit
+from webapp.console.pages import page_of, post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.enrolments.models import Side, with_enrolments
 from webapp.people import consent, services
@@ -43,8 +43,8 @@ def people(request: StaffRequest) -> HttpResponse:
 @requires(Right.OPERATE)
 def add_person(request: StaffRequest) -> HttpResponse:
     text = ConsentText.objects.latest()
-    form = PersonForm(posted(request), initial={"version": text.version})
-    if person := submit(form, services.add_person, actor=request.user):
+    form = PersonForm(post_data(request), initial={"version": text.version})
+    if person := submit_form(form, services.add_person, actor=request.user):
         return redirect(person)
     return render(request, "people/add.html", {"form": form, "statement": text})
 
@@ -66,8 +66,8 @@ def person(request: StaffRequest, person_id: UUID) -> HttpResponse:
 @requires(Right.OPERATE)
 def rename(request: StaffRequest, person_id: UUID) -> HttpResponse:
     person = get_object_or_404(Person, pk=person_id)
-    form = NameForm(posted(request), initial=vars(person))
-    if submit(form, services.rename_person, person=person, actor=request.user):
+    form = NameForm(post_data(request), initial=vars(person))
+    if submit_form(form, services.rename_person, person=person, actor=request.user):
         return redirect(person)
     return render(request, "people/edit.html", {"form": form, "title": f"Name and ID of {person}"})
 
@@ -112,16 +112,16 @@ def export(request: StaffRequest, person_id: UUID) -> HttpResponseBase:
 def edit_access(request: StaffRequest, person_id: UUID) -> HttpResponse:
     person = get_object_or_404(Person, pk=person_id)
     present = services.access_of(person, list(person.groups.all()))
-    form = AccessForm(posted(request), initial=present)
-    if submit(form, services.change_access, person=person, actor=request.user):
+    form = AccessForm(post_data(request), initial=present)
+    if submit_form(form, services.change_access, person=person, actor=request.user):
         return redirect(person)
     return render(request, "people/edit.html", {"form": form, "title": f"Access of {person}"})
 
 
 @requires(Right.ADMINISTER)
 def groups(request: StaffRequest) -> HttpResponse:
-    form = GroupForm(posted(request))
-    if submit(form, services.add_group, actor=request.user):
+    form = GroupForm(post_data(request))
+    if submit_form(form, services.add_group, actor=request.user):
         return redirect("groups")
     counted = Group.objects.annotate(size=Count("people")).order_by("name")
     return render(request, "people/groups.html", {"form": form, "groups": counted})
@@ -137,7 +137,7 @@ def remove_group(request: StaffRequest, group_id: int) -> HttpResponse:
 @requires(Right.ADMINISTER)
 def import_file(request: StaffRequest) -> HttpResponse:
     """The browser sends the file again to confirm, so that no list of names waits on the server."""
-    form = ImportForm(posted(request), request.FILES or None)
+    form = ImportForm(post_data(request), request.FILES or None)
     if not form.is_bound:
         return render(request, "people/import.html", {"form": form})
     if not form.is_valid():

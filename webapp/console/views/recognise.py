@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from webapp.accounts.roles import Right
 from webapp.attempts import services
 from webapp.attempts.models import Attempt
-from webapp.console.capturing import sources_in, station_choice
+from webapp.console.capturing import image_sources_in, station_choice
 from webapp.console.pages import page_of
 from webapp.console.permissions import StaffRequest, requires
 from webapp.console.views.match_log import outcome_context
@@ -54,7 +54,7 @@ def verify(request: StaffRequest, person_id: UUID) -> HttpResponse:
 @requires(Right.OPERATE)
 def start(request: StaffRequest, person_id: UUID | None = None) -> HttpResponse:
     claimed = get_object_or_404(Person, pk=person_id) if person_id else None
-    source = next(sources_in(request))
+    source = next(image_sources_in(request))
     attempt = services.prepare_attempt(claimed=claimed, station=source.station, actor=request.user)
     file = source.read_or_capture()
     return _outcome(request, services.submit_attempt(attempt=attempt, file=file))

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from webapp import site_settings
 from webapp.accounts.roles import Right
 from webapp.console.forms.site_settings import ConsentTextForm, SettingsForm
-from webapp.console.pages import posted, submit
+from webapp.console.pages import post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.core.models import SiteRecord
 from webapp.people.consent import add_consent_text
@@ -15,8 +15,8 @@ from webapp.reports import figures, thresholds
 
 @requires(Right.ADMINISTER)
 def edit_settings(request: StaffRequest) -> HttpResponse:
-    form = SettingsForm(posted(request), instance=SiteRecord.current())
-    if submit(form, site_settings.change_settings, actor=request.user):
+    form = SettingsForm(post_data(request), instance=SiteRecord.current())
+    if submit_form(form, site_settings.change_settings, actor=request.user):
         messages.success(request, "The settings are saved.")
         return redirect("site-settings")
     context = {
@@ -24,13 +24,15 @@ def edit_settings(request: StaffRequest) -> HttpResponse:
         "previews": thresholds.threshold_previews(),
         "site": SiteRecord.current(),
     }
-    return render(request, "site_settings/settings.html", context | {"latest": figures.LATEST})
+    return render(
+        request, "site_settings/settings.html", context | {"latest": figures.LATEST_ATTEMPTS}
+    )
 
 
 @requires(Right.ADMINISTER)
 def consent_texts(request: StaffRequest) -> HttpResponse:
-    form = ConsentTextForm(posted(request), initial={"text": ConsentText.objects.latest().text})
-    if form.has_changed() and submit(form, add_consent_text, actor=request.user):
+    form = ConsentTextForm(post_data(request), initial={"text": ConsentText.objects.latest().text})
+    if form.has_changed() and submit_form(form, add_consent_text, actor=request.user):
         return redirect("consent-texts")
     context = {"form": form, "texts": ConsentText.objects.all()}
     return render(request, "site_settings/consent.html", context)

@@ -10,9 +10,9 @@ from django.views.decorators.http import require_POST
 
 from devicebridge import protocol
 from webapp.accounts.roles import Right
-from webapp.console.capturing import taken_station
+from webapp.console.capturing import take_station
 from webapp.console.forms.stations import NewStationForm, StationForm
-from webapp.console.pages import posted, submit
+from webapp.console.pages import post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.core.addresses import site_address
 from webapp.stations import messaging, pairing, services
@@ -22,8 +22,8 @@ from webapp.stations.models import Station
 
 @requires(Right.ADMINISTER)
 def stations(request: StaffRequest) -> HttpResponse:
-    form = NewStationForm(posted(request))
-    if station := submit(form, services.add_station, actor=request.user):
+    form = NewStationForm(post_data(request))
+    if station := submit_form(form, services.add_station, actor=request.user):
         return _pairing_page(request, station)
     return render(request, "stations/list.html", {"form": form, "stations": Station.objects.all()})
 
@@ -31,8 +31,8 @@ def stations(request: StaffRequest) -> HttpResponse:
 @requires(Right.ADMINISTER)
 def station(request: StaffRequest, station_id: UUID) -> HttpResponse:
     station = get_object_or_404(Station, pk=station_id)
-    form = StationForm(posted(request), initial=station.settings)
-    if submit(form, services.change_station, station=station, actor=request.user):
+    form = StationForm(post_data(request), initial=station.settings)
+    if submit_form(form, services.change_station, station=station, actor=request.user):
         messages.success(request, "The settings are saved.")
         return redirect(station)
     return render(request, "stations/station.html", {"form": form, "station": station})
@@ -53,7 +53,7 @@ def banks(request: StaffRequest, station_id: UUID) -> HttpResponse:
     if request.method != "POST":
         station = get_object_or_404(Station, pk=station_id)
         return render(request, "stations/banks.html", {"station": station})
-    station = taken_station(request, station_id)
+    station = take_station(request, station_id)
     trials = calibrate_banks(station=station, actor=request.user)
     return render(request, "stations/bank_trials.html", {"station": station, "trials": trials})
 

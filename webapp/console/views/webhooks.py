@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from webapp.accounts.roles import Right
 from webapp.console.forms.webhooks import WebhookForm
-from webapp.console.pages import page_of, posted, submit
+from webapp.console.pages import page_of, post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.notifications import webhooks
 from webapp.notifications.models import Webhook
@@ -14,8 +14,8 @@ from webapp.notifications.models import Webhook
 
 @requires(Right.ADMINISTER)
 def webhook_list(request: StaffRequest) -> HttpResponse:
-    form = WebhookForm(posted(request))
-    _, secret = submit(form, webhooks.add_webhook, actor=request.user) or (None, "")
+    form = WebhookForm(post_data(request))
+    _, secret = submit_form(form, webhooks.add_webhook, actor=request.user) or (None, "")
     context = {
         "form": WebhookForm() if secret else form,
         "secret": secret,

@@ -12,13 +12,13 @@ from django.db import IntegrityError
 from webapp.audit import trail
 from webapp.audit.models import Action, Event
 from webapp.core import idempotency
-from webapp.core.database import writing
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal, busy
 from webapp.core.models import max_length
 from webapp.people.consent import store_consents
 from webapp.people.importing import cells
 from webapp.people.importing.sheets import Cell, Sheet, read_sheet
-from webapp.people.models import Consent, Group, Person, folded
+from webapp.people.models import Consent, Group, Person, fold_case_and_accents
 from webapp.people.services import add_group, audit_access, require_ordered_dates, store_groups
 
 _DATES = ("valid_from", "valid_until")
@@ -28,7 +28,7 @@ _Membership = Person.groups.through
 
 
 @dataclass
-class Row:
+class ImportRow:
     number: int
     person: Person
     groups: set[str] = field(default_factory=set)
@@ -38,8 +38,8 @@ class Row:
 
 
 @dataclass
-class Plan:
-    rows: list[Row]
+class ImportPlan:
+    rows: list[ImportRow]
     new_groups: list[str]
     ignored_columns: list[str]
     is_applied: bool = False
@@ -51,7 +51,9 @@ class Plan:
         self.refused_rows = [row for row in self.rows if row.problem]
 
 
-def import_people(*, content: bytes, date_order: str, actor: trail.Who, is_preview: bool) -> Plan:
+def import_people(
+    *, content: bytes, date_order: str, actor: trail.AuditActor, is_preview: bool
+) -> ImportPlan:
     sheet = read_sheet(content)
     dates = (row.get(column, "") for row in sheet.rows.values() for column in _DATES)
     date_order = date_order or cells.date_order_of(dates)
@@ -61,7 +63,7 @@ def import_people(*, content: bytes, date_order: str, actor: trail.Who, is_previ
     if is_preview or plan.refused_rows:
         return plan
     try:
-        with writing():
+        with write_transaction():
             if _latest_change() != planned_at:
                 plan = _Planner(sheet, date_order).plan()
             if not plan.refused_rows:
@@ -83,24 +85,26 @@ class _Planner:
     def __init__(self, sheet: Sheet, date_order: str) -> None:
         self._sheet, self._date_order = sheet, date_order
         self._known_groups = {group.pk: group.name for group in Group.objects.all()}
-        self._spelling = {folded(name): name for name in self._known_groups.values()}
+        self._spelling = {fold_case_and_accents(name): name for name in self._known_groups.values()}
         self._first_row: dict[str, int] = {}
         self._people: dict[str, Person] = {}
         self._groups: dict[UUID, set[str]] = defaultdict(set)
         self._consenting: set[UUID] = set()
 
-    def plan(self) -> Plan:
+    def plan(self) -> ImportPlan:
         numbers, rows = list(self._sheet.rows), []
         for start in range(0, len(numbers), _BATCH):
-            batch = [Row(number, Person()) for number in numbers[start : start + _BATCH]]
+            batch = [ImportRow(number, Person()) for number in numbers[start : start + _BATCH]]
             for row in batch:
                 self._attempt(self._identify, row)
             self._look_up([row.person.external_id for row in batch])
             rows += [self._attempt(self._fill, row) for row in batch]
         new_groups = set(self._spelling.values()) - set(self._known_groups.values())
-        return Plan(rows, sorted(new_groups), self._sheet.ignored_columns)
+        return ImportPlan(rows, sorted(new_groups), self._sheet.ignored_columns)
 
-    def _attempt(self, step: Callable[[Row, dict[str, Cell]], None], row: Row) -> Row:
+    def _attempt(
+        self, step: Callable[[ImportRow, dict[str, Cell]], None], row: ImportRow
+    ) -> ImportRow:
         try:
             if not row.problem:
                 step(row, self._sheet.rows[row.number])
@@ -108,7 +112,7 @@ class _Planner:
             row.problem = str(error)
         return row
 
-    def _identify(self, row: Row, found: dict[str, Cell]) -> None:
+    def _identify(self, row: ImportRow, found: dict[str, Cell]) -> None:
         external_id = cells.read_id(found["external_id"])
         # Beside a first name, a column called Name holds the last one.
         last = found.get("last_name", found.get("name", ""))
@@ -132,7 +136,7 @@ class _Planner:
         consents = Consent.objects.filter(person__in=people)
         self._consenting = set(consents.values_list("person", flat=True))
 
-    def _fill(self, row: Row, found: dict[str, Cell]) -> None:
+    def _fill(self, row: ImportRow, found: dict[str, Cell]) -> None:
         named, known = row.person, self._people.get(row.person.external_id)
         person = row.person = known or named
         row.groups = self._groups.get(person.pk, set())
@@ -153,16 +157,18 @@ class _Planner:
         row.outcome = row.outcome if known else "added"
 
     def _group_names(self, cell: str) -> set[str]:
-        parts = [cell] if folded(cell) in self._spelling else re.split("[;,|\n]", cell)
+        parts = (
+            [cell] if fold_case_and_accents(cell) in self._spelling else re.split("[;,|\n]", cell)
+        )
         names = [
             cells.read_text(part, "group", max_length(Group, "name"))
             for part in parts
             if part.strip()
         ]
-        return {self._spelling.setdefault(folded(name), name) for name in names}
+        return {self._spelling.setdefault(fold_case_and_accents(name), name) for name in names}
 
 
-def _apply(plan: Plan, actor: trail.Who) -> None:
+def _apply(plan: ImportPlan, actor: trail.AuditActor) -> None:
     idempotency.record_effect()
     trail.record(actor, Action.PEOPLE_IMPORTED, added=plan.added, changed=plan.changed)
     for name in plan.new_groups:

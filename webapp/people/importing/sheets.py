@@ -14,7 +14,7 @@ from zipfile import ZipFile
 from charset_normalizer import from_bytes
 
 from webapp.core.errors import Refusal
-from webapp.people.models import folded
+from webapp.people.models import fold_case_and_accents
 
 MAX_ROWS = 100_000
 _MAX_BYTES, _MAX_UNPACKED_BYTES = 25 * 2**20, 300 * 2**20
@@ -83,7 +83,7 @@ def _sheet(
 
 
 def _columns(line: list[Cell]) -> dict[str, int]:
-    headings = [re.sub("[^a-z]", "", folded(str(cell))) for cell in line]
+    headings = [re.sub("[^a-z]", "", fold_case_and_accents(str(cell))) for cell in line]
     columns = {}
     for column, names in _HEADINGS.items():
         if name := next((name for name in names.split() if name in headings), None):
