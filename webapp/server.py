@@ -22,7 +22,10 @@ from webapp.workers import running_workers
 
 
 class Server:
-    """Takes its port when it is made, so that a busy one is reported before any other work."""
+    """Serves the site on one port.
+
+    It takes the port when it is made, so that a busy one is reported before any other work.
+    """
 
     def __init__(self, host: str, port: int, tls: Tls | None = None) -> None:
         if database_url() and not os.environ.get("REDIS_URL"):
@@ -85,7 +88,7 @@ class Server:
 
 
 def tune_interpreter() -> None:
-    """Once everything is loaded."""
+    """Tune garbage collection and thread switching. Call it once everything is loaded."""
     gc.freeze()
     gc.set_threshold(20_000)
     # The engine gives up the interpreter's lock hundreds of times a frame, and waits each time.
@@ -93,6 +96,9 @@ def tune_interpreter() -> None:
 
 
 def exit_on_signals() -> None:
-    """The default would skip every clean-up. uvicorn raises the signal again after its own."""
+    """Exit cleanly on SIGTERM and SIGHUP.
+
+    The default would skip every clean-up. uvicorn raises the signal again after its own.
+    """
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda *_: sys.exit(0))

@@ -55,12 +55,12 @@ class Site:
 
     @property
     def next_key_file(self) -> Path:
-        """Exists only during a rotation."""
+        """The new key's file, which exists only during a rotation."""
         return self.key_file.with_name(f"{self.id}.next-key")
 
     @property
     def restore_marker(self) -> Path:
-        """Exists only during a restore."""
+        """The file that exists only during a restore."""
         return self.folder / "restore-unfinished"
 
 
@@ -129,7 +129,10 @@ def create_data_folder(site: Site) -> None:
 
 
 def postgres_tables() -> int:
-    """Asked before Django has its settings, since those need the key."""
+    """Count the tables in DATABASE_URL's database.
+
+    It does without Django, whose settings need the key.
+    """
     if not database_url():
         return 0
     import psycopg
@@ -169,7 +172,10 @@ def read_key(key_file: Path) -> Site:
 
 
 def create_private(path: Path, text: str) -> None:
-    """The file appears whole, or not at all. One that is there already stays as it is."""
+    """Create a file that only its owner can read.
+
+    The file appears whole, or not at all. One that is there already stays as it is.
+    """
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
         draft.write(text)

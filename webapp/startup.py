@@ -54,7 +54,10 @@ def create_site_record() -> None:
 
 
 def _check_is_new() -> None:
-    """The ledger outlives the database, and so tells a lost one from a new one."""
+    """Refuse an empty database if this site has had one before.
+
+    The ledger outlives the database, and so tells a lost one from a new one.
+    """
     if not settings.SITE.ledgers:
         return
     if connection.vendor == "postgresql" and settings.SITE.database.exists():

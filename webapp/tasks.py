@@ -53,7 +53,10 @@ task(delivery.TASK, delivery.deliver_due)
 
 
 def start_work(is_only_worker: bool) -> None:
-    """The only worker need not wait to see whether another is still busy with a job."""
+    """Take up unfinished jobs, and start the regular tasks.
+
+    The only worker need not wait to see whether another is still busy with a job.
+    """
     for model in _JOBS if is_only_worker else ():
         jobs.resume_stalled(model, at_once=True)
     send(LIVE, "carpus.sweep")

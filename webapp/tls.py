@@ -29,14 +29,20 @@ def given_certificate(certificate: Path, private_key: Path | None) -> Tls:
 
 
 def own_certificate(site: Site) -> Tls:
-    """Made once, beside the master key, so that a copy of the data cannot pose as the server."""
+    """The site's self-signed certificate.
+
+    It is made once, beside the master key, so that a copy of the data cannot pose as the server.
+    """
     if not site.certificate.exists():
         create_private(site.certificate, _self_signed(f"Carpus {site.id}"))
     return given_certificate(site.certificate, None)
 
 
 def pin_of(certificate: Path) -> str:
-    """Empty for one that an authority signed: a pin would break each time that is renewed."""
+    """The SHA-256 by which stations pin a self-signed certificate.
+
+    It is empty for one that an authority signed: a pin would break each time that is renewed.
+    """
     leaf = x509.load_pem_x509_certificates(certificate.read_bytes())[0]
     return leaf.fingerprint(hashes.SHA256()).hex() if leaf.issuer == leaf.subject else ""
 

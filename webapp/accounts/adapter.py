@@ -17,7 +17,10 @@ class AccountAdapter(DefaultAccountAdapter):
     def add_message(
         self, request: HttpRequest, level: int, template: str, *args: Any, **kwargs: Any
     ) -> None:
-        """The page itself shows who is signed in."""
+        """Show allauth's messages, except those about signing in and out.
+
+        The page itself shows who is signed in.
+        """
         if "logged_" not in template:
             super().add_message(request, level, template, *args, **kwargs)
 

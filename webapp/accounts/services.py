@@ -22,7 +22,10 @@ _SET_UP = "set-up"
 
 @write_transaction()
 def create_api_key(*, name: str, role: str, actor: AuditActor) -> tuple[ApiKey, str]:
-    """Also returns the key itself. Only its digest is kept."""
+    """Create an API key, and return its row and the key itself.
+
+    Only the key's digest is stored.
+    """
     token = new_token("key")
     key = ApiKey.objects.create(name=name, role=role, prefix=token[:12], digest=digest(token))
     idempotency.record_effect(key)
@@ -32,13 +35,16 @@ def create_api_key(*, name: str, role: str, actor: AuditActor) -> tuple[ApiKey, 
 
 @write_transaction()
 def revoke_api_key(*, key: ApiKey, actor: AuditActor) -> None:
-    """The row stays, because the logs name it."""
+    """Stop a key from working.
+
+    The row stays, because the logs name it.
+    """
     ApiKey.objects.filter(pk=key.pk).update(is_revoked=True)
     trail.record(actor, Action.API_KEY_REVOKED, key)
 
 
 def set_up_path() -> str | None:
-    """The link that creates the first admin. It stops working once the site has any staff."""
+    """Make the link that creates the first admin, or None once the site has staff."""
     if Staff.objects.exists():
         return None
     return reverse("set-up", args=[signing.dumps(_SET_UP, salt=_SET_UP)])

@@ -1,4 +1,4 @@
-"""What the API's views share."""
+"""What the API's views share: rights, validation, and the Idempotency-Key header."""
 
 import hmac
 from contextlib import ExitStack
@@ -39,7 +39,7 @@ class ApiViewSet(GenericViewSet[Any]):
         return cast(ApiKey, self.request.user)
 
     def validated_data(self, serializer: type[Serializer[Any]], **options: Any) -> dict[str, Any]:
-        """The body's fields, or the query's if the call has no body."""
+        """Validate and return the body's fields, or the query's if the call has no body."""
         data = self.request.query_params if self.request.method == "GET" else self.request.data
         form = serializer(data=data, **options)
         form.is_valid(raise_exception=True)
@@ -70,7 +70,10 @@ class ApiViewSet(GenericViewSet[Any]):
         return super().handle_exception(error)
 
     def _respond_to_repeat(self, subject: str) -> Response:
-        """From the row as it is now. A stored answer would outlive an erasure."""
+        """Answer a repeated request from its row as it is now.
+
+        A stored answer would outlive an erasure.
+        """
         kind, _, row_id = subject.partition(":")
         model = getattr(self.queryset, "model", None)
         if model is None or model._meta.model_name != kind:
@@ -82,7 +85,11 @@ class ApiViewSet(GenericViewSet[Any]):
 
 
 def _request_digest(request: Request) -> str:
-    """Of the parsed body, since a multipart boundary differs each time. Keyed: it holds names."""
+    """Digest a request's path and body, to tell a repeat from another request.
+
+    It reads the parsed body, since a multipart boundary differs each time. It is keyed, since a
+    body holds names.
+    """
     mac = hmac.new(settings.SITE.key_for("receipts"), request.path.encode(), "sha256")
     data = request.data
     for name, values in sorted(data.lists()) if isinstance(data, QueryDict) else [("", [data])]:

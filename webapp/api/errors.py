@@ -56,7 +56,7 @@ def errors_as_text(errors: object) -> str:
 
 
 def add_errors_and_idempotency_key(result: dict[str, Any], **_: Any) -> dict[str, Any]:
-    """A hook on the OpenAPI schema."""
+    """Add the error answers and the Idempotency-Key header to the OpenAPI schema."""
     result["components"]["schemas"]["Error"] = _ERROR
     content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
     for operations in result["paths"].values():

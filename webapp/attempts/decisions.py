@@ -87,7 +87,10 @@ def ask_to_retry(attempt: Attempt, reason: str, advice: str, *, on_decided: _OnD
 
 
 def _best_still_enrolled(candidates: list[Candidate]) -> tuple[Candidate | None, Person | None]:
-    """Someone who was erased while the engine ran must not be let in."""
+    """Find the best candidate whose enrolment still counts, and its person.
+
+    Someone who was erased while the engine ran must not be let in.
+    """
     for each in candidates:
         with suppress(Person.DoesNotExist):
             return each, Person.objects.get(

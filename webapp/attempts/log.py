@@ -36,7 +36,7 @@ _FEW_PEOPLE = 200
 
 
 class LogFilter(serializers.Serializer[Any]):
-    """For the page and the API alike."""
+    """The match log's filters, for the page and the API alike."""
 
     person = serializers.UUIDField(required=False)
     q = serializers.CharField(required=False, help_text="Part of a person's name or external id.")
@@ -97,7 +97,10 @@ def log_csv(attempts: QuerySet[Attempt]) -> Iterator[bytes]:
 
 
 def _rows(attempts: QuerySet[Attempt]) -> Iterator[tuple[Any, ...]]:
-    """In batches, so that a slow download holds no snapshot of the database open."""
+    """Read the attempts as rows of the export, the newest first.
+
+    It reads in batches, so that a slow download holds no snapshot of the database open.
+    """
     everything = rows = attempts.order_by("-created_at").values_list(*_COLUMNS.values())
     while len(batch := list(rows[:_BATCH])) == _BATCH:
         edge = batch[-1][0]

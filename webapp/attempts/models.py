@@ -86,7 +86,10 @@ class Attempt(Job):
 
     @property
     def matched_person_id(self) -> UUID | None:
-        """What programs get as the person, so that a careless one lets nobody else in."""
+        """The person's id on a match, and None on any other decision.
+
+        Programs get this as the person, so that a careless one lets nobody else in.
+        """
         return self.person_id if self.decision == Decision.MATCH else None
 
     @property

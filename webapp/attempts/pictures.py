@@ -20,7 +20,10 @@ PICTURES = ("frame", "veins", "overlay", "reference")
 
 
 def may_see_reference(actor: Actor, attempt: Attempt) -> bool:
-    """After a miss, the reference would show an impostor what to aim for."""
+    """Whether the actor may see the enrolled sample that an attempt came closest to.
+
+    After a miss, the reference would show an impostor what to aim for.
+    """
     return Right.REVIEW in actor.rights or attempt.recognised is not None
 
 

@@ -74,7 +74,10 @@ def _require_enrolled(person: Person) -> None:
 
 
 def attempts_seen_by(actor: Actor) -> QuerySet[Attempt]:
-    """Those who may not review the log still get the outcome of their own attempts."""
+    """The attempts that this actor may see.
+
+    Those who may not review the log still get the outcome of their own attempts.
+    """
     attempts = Attempt.objects.prefetch_related("person", "station")
     return attempts if Right.REVIEW in actor.rights else attempts.filter(actor=row_reference(actor))
 

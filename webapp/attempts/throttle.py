@@ -27,7 +27,11 @@ _MOST_IDENTIFIES_WAITING = 3
 
 
 def may_start_verify(person: Person, undecided: int) -> bool:
-    """In a transaction. False while undecided tries could still use up the allowance."""
+    """Whether a verify of this person may start now. Call it in a transaction.
+
+    False means that undecided verifies could still use up the allowed misses. It raises once they
+    are used up.
+    """
     streak = _streak_of(row_reference(person))
     if streak is None or streak.misses < MISSES_ALLOWED:
         return (streak.misses if streak else 0) + undecided < MISSES_ALLOWED
@@ -54,7 +58,7 @@ def delay_identify(attempt: Attempt) -> None:
 
 
 def record_decision(attempt: Attempt, decision: str) -> None:
-    """In the transaction that decides the attempt."""
+    """Count a miss, or end the streak. Call it in the transaction that decides."""
     subject = _subject(attempt)
     if decision in RECOGNISED:
         MissStreak.objects.filter(pk=subject).delete()

@@ -40,7 +40,10 @@ class Entry(msgspec.Struct, array_like=True):
 
 
 def own_ledger() -> Path:
-    """Each restore starts a new one, so that trying a backup out leaves the real site's alone."""
+    """The path of the ledger that this site writes to.
+
+    Each restore starts a new one, so that trying a backup out leaves the real site's alone.
+    """
     restored = Event.objects.filter(action=Action.SITE_RESTORED).first()
     site: Site = settings.SITE
     return site.ledger(f".{restored.created_at:%Y%m%d-%H%M%S-%f}" if restored else "")
@@ -73,7 +76,10 @@ def catch_up() -> None:
 
 
 def catch_up_in_background() -> None:
-    """On several machines, each one's ledger is whole, so a restore needs no other's disk."""
+    """Keep copying other processes' events into this machine's ledger.
+
+    On several machines, each one's ledger is whole, so a restore needs no other's disk.
+    """
 
     def follow() -> None:
         while True:

@@ -58,7 +58,10 @@ class Action(models.TextChoices):
 
 
 class Event(models.Model):
-    """`actor` and `subject` are references, and `details` holds ids and settings: never a name."""
+    """One entry of the audit log.
+
+    `actor` and `subject` are references, and `details` holds ids and settings: never a name.
+    """
 
     sequence = models.BigIntegerField(primary_key=True)
     created_at = models.DateTimeField(db_index=True)

@@ -26,7 +26,10 @@ SYSTEM, COMMAND_LINE, NOBODY = "system", "command line", "nobody"
 
 
 def record(actor: AuditActor, action: Action, subject: Model | str = "", **details: Any) -> None:
-    """Call it in the transaction that makes the change, so that there is both or neither."""
+    """Append an event to the audit log.
+
+    Call it in the transaction that makes the change, so that there is both or neither.
+    """
     record_each(actor, action, [(subject, details)])
 
 

@@ -28,7 +28,10 @@ class ChainReport:
 
 
 def checked_events(site: Site) -> Iterator[tuple[Event, bool | None]]:
-    """Each event, and whether its MAC is right. None after a gap, where that cannot be told."""
+    """Yield each event, and whether its MAC is right.
+
+    After a gap that cannot be told, and the answer is None.
+    """
     sequence, mac = 0, ""
     in_order = Event.objects.order_by("sequence")
     while batch := list(in_order.filter(sequence__gt=sequence)[:_BATCH]):

@@ -18,7 +18,10 @@ from webapp.core.engine import engine
 
 
 def back_up(*, path: Path, passphrase: str) -> None:
-    """The file appears whole or not at all, so an earlier one of that name is never harmed."""
+    """Write the site to an encrypted file.
+
+    The file appears whole or not at all, so an earlier one of that name is never harmed.
+    """
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with draft.open("wb") as file:

@@ -90,7 +90,10 @@ def _reseal_rows(model: type[EncryptedModel], old: Site, new: Site) -> None:
 
 
 def _resealed(sealed: bytes, associated_data: str, old: Site, new: Site) -> bytes:
-    """A value that is empty, damaged or already under the new key stays as it is."""
+    """Encrypt a value again under the new key.
+
+    A value that is empty, damaged or already under the new key stays as it is.
+    """
     try:
         return vault.seal(vault.unseal(sealed, associated_data, old), associated_data, new)
     except vault.VaultError:
@@ -98,7 +101,10 @@ def _resealed(sealed: bytes, associated_data: str, old: Site, new: Site) -> byte
 
 
 def _rewrite_chain(old: Site, new: Site) -> None:
-    """An event that was wrong keeps its MAC, and so stays wrong."""
+    """Compute the audit log's MACs again under the new key.
+
+    An event that was wrong keeps its MAC, and so stays wrong.
+    """
     previous = ""
     update = f"UPDATE {Event._meta.db_table} SET mac = %s WHERE sequence = %s"
     with connection.cursor() as cursor:

@@ -16,7 +16,7 @@ _EMBEDDED = "embedded"
 
 
 def move_to_postgres() -> str:
-    """Returns where the old file now is."""
+    """Copy the site into PostgreSQL, and return where its old file now is."""
     site = settings.SITE
     with exclusive_server_lock():
         migrate(_EMBEDDED)

@@ -21,7 +21,7 @@ from webapp.stations.models import Station
 
 
 def restore(*, header: dict[str, Any], batches: Iterator[tables.Batch]) -> list[str]:
-    """What was done, in sentences."""
+    """Load a backup's rows, replay the ledger, and return what was done in sentences."""
     site = settings.SITE
     # Into the tables as they were then. Later migrations carry the rows forward.
     then = MigrationExecutor(connection).migrate([tuple(node) for node in header["migrations"]])

@@ -22,7 +22,10 @@ _BATCH_BYTES, _BATCH_ROWS = 4 * 2**20, 2000
 
 @contextmanager
 def snapshot(alias: str) -> Iterator[None]:
-    """One moment's view of the database. Unlike Django's transactions, it blocks no writer."""
+    """Read the database as it is at one moment.
+
+    Unlike Django's transactions, this blocks no writer.
+    """
     database = connections[alias]
     isolation = "" if database.vendor == "sqlite" else " ISOLATION LEVEL REPEATABLE READ"
     database.cursor().execute("BEGIN" + isolation)
@@ -56,7 +59,10 @@ def _batches(model: type[Model], alias: str) -> Iterator[Batch]:
 
 @write_transaction()
 def load(batches: Iterable[Batch], models: Apps = apps) -> None:
-    """Into empty tables. Not through `bulk_create`, which would set each row's time to now."""
+    """Insert the batches into empty tables.
+
+    It avoids `bulk_create`, which would set each row's time to now.
+    """
     database, loaded = connections["default"], set()
     quoted = database.ops.quote_name
     with connection.cursor() as cursor:

@@ -41,7 +41,10 @@ def run(options: Namespace) -> None:
 
 
 def _prepare(header: dict[str, Any]) -> sites.Site:
-    """A key that is there already stays, also if it is newer than the backup's."""
+    """Write the key, the certificate and the data folder for a restore.
+
+    A key that is there already stays, also if it is newer than the backup's.
+    """
     named = [(_PACKAGE_OF_LABEL.get(label, label), name) for label, name in header["migrations"]]
     own = [(app, name) for app, name in named if find_spec(f"webapp.{app}")]
     if not all(find_spec(f"webapp.{app}.migrations.{name}") for app, name in own):

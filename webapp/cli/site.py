@@ -24,7 +24,7 @@ def open_database() -> None:
 
 
 def open_existing() -> None:
-    """For a command that would make no sense on a new site, and so must not found one."""
+    """Open the site's database, or fail if there is no site yet."""
     require_site()
     open_database()
 

@@ -25,7 +25,7 @@ class ImageSource:
 
 
 def station_choice(request: StaffRequest) -> dict[str, Any]:
-    """For a page with a preview: the paired stations, and the one that this operator uses."""
+    """The context of a page with a preview: the paired stations, and the one in use."""
     stations = list(Station.objects.exclude(credential_digest=""))
     if "station" in request.GET:
         request.session["station"] = request.GET["station"]

@@ -12,7 +12,10 @@ from webapp.core.outages import as_refusal
 
 
 def refusal_response(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    """Needs no database, since that may be what has failed."""
+    """Show a refusal as JSON, as a part of a page, or as a whole page.
+
+    It needs no database, since that may be what has failed.
+    """
     if request.path.startswith(("/api/", "/healthz")):
         return JsonResponse(refusal.as_json(), status=refusal.status, headers=refusal.headers)
     template = "parts/problem.html" if "HX-Request" in request.headers else "refused.html"

@@ -14,7 +14,7 @@ _Handler = Callable[[HttpRequest], HttpResponse]
 
 
 def add_security_headers(get_response: _Handler) -> _Handler:
-    """Nothing that the site shows may stay in a cache, or run a script from elsewhere."""
+    """Forbid caches to keep any answer, and pages to run scripts from elsewhere."""
 
     def handle(request: HttpRequest) -> HttpResponse:
         response = get_response(request)

@@ -34,7 +34,10 @@ class Page:
 
 
 def page_of(request: HttpRequest, rows: QuerySet[Any]) -> Page:
-    """Without a total, which would take a pass over a million rows."""
+    """The page of these rows that the request asks for.
+
+    It has no total, which would take a pass over a million rows.
+    """
     asked = request.GET.get("page", "")[:7]
     number = max(1, int(asked)) if asked.isdecimal() else 1
     found = list(rows[(number - 1) * _ROWS_A_PAGE :][: _ROWS_A_PAGE + 1])

@@ -15,9 +15,10 @@ _is_writing = ContextVar("is_writing", default=False)
 
 @contextmanager
 def write_transaction() -> Iterator[None]:
-    """A transaction during which no other one runs, in any process. Keep it short.
+    """Run a transaction during which no other one runs, in any process. Keep it short.
 
-    So a check and the write that rests on it cannot be parted, and ids grow in the order of commit.
+    Nothing can come between a check and the write that rests on it, and ids grow in the order of
+    commit.
     """
     if _is_writing.get():
         yield
@@ -37,13 +38,13 @@ def write_transaction() -> Iterator[None]:
 
 
 def release_connection() -> None:
-    """Before a wait: give a pooled connection back."""
+    """Give a pooled connection back. Call it before a wait."""
     if connection.vendor == "postgresql" and not connection.in_atomic_block:
         connection.close()
 
 
 def truncate_write_ahead_log() -> None:
-    """Until a checkpoint, erased rows can still be read from SQLite's write-ahead log.
+    """Empty SQLite's write-ahead log, from which erased rows could still be read.
 
     A long reader, such as a backup, keeps it from finishing. Retention tries again each minute.
     """

@@ -13,7 +13,10 @@ _load = cache(Engine.load)
 
 
 def engine() -> Engine:
-    """For templates and pictures. Scores come from `scoring_engine`."""
+    """This process's engine, for templates and pictures.
+
+    Scores come from `scoring_engine`.
+    """
     with _loading:
         return _load()
 

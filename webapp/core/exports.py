@@ -17,7 +17,10 @@ _ROWS_A_CHUNK = 1000
 
 
 def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
-    """With a byte order mark, without which Excel misreads accents."""
+    """Yield a CSV file piece by piece.
+
+    It starts with a byte order mark, without which Excel misreads accents.
+    """
     zone, lines = timezone.get_current_timezone(), chain([header], rows)
 
     def cell(value: object) -> object:

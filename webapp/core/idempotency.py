@@ -1,4 +1,4 @@
-"""Idempotency-Key. A record is written in the transaction that has the request's effect."""
+"""Give a request that is repeated under one Idempotency-Key a single effect."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -50,7 +50,7 @@ def record_effect(subject: Model | str = "") -> None:
 
 
 def forget_effect(subject: Model) -> None:
-    """The effect has been undone, so the same request may be tried again."""
+    """Let a request be tried again, because its effect has been undone."""
     IdempotencyRecord.objects.filter(subject=row_reference(subject)).delete()
 
 

@@ -13,7 +13,7 @@ _LONGEST_SIDE = 1280
 
 
 def decode_frame(file: bytes, label: str = "") -> Array:
-    """Grey, of modest size, and with none of the file's metadata."""
+    """Decode an image file into a grey frame of modest size, without its metadata."""
     try:
         check_file_size(len(file))
         return fit_within(decode_image(file), _LONGEST_SIDE)
@@ -25,12 +25,18 @@ def decode_frame(file: bytes, label: str = "") -> Array:
 
 
 def encode_sample(file: bytes, label: str = "") -> bytes:
-    """Lossless, since later models are built from it."""
+    """Turn an image file into the PNG that a sample keeps.
+
+    It is lossless, since later models' templates are built from it.
+    """
     return encode_png(decode_frame(file, label))
 
 
 def encode_probe(file: bytes) -> bytes:
-    """A JPEG takes half the space and a third of the time, and loses only what the engine blurs."""
+    """Turn an image file into the JPEG that an attempt keeps.
+
+    A JPEG takes half the space and a third of the time, and loses only what the engine blurs.
+    """
     return encode_jpeg(decode_frame(file))
 
 

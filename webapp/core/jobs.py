@@ -52,7 +52,7 @@ def queue(job: Job) -> None:
 
 
 def wait(job: Job) -> bool:
-    """True, with the job refreshed, if it was finished in time."""
+    """Wait for a job to be done, and refresh it. False if the time runs out."""
 
     def is_done() -> bool:
         try:
@@ -67,7 +67,10 @@ def wait(job: Job) -> bool:
 
 
 def finish(job: Job, **results: object) -> bool:
-    """False if the row has been erased, or finished by another worker, meanwhile."""
+    """Mark a job as done, with its results.
+
+    False if the row has been erased, or finished by another worker, meanwhile.
+    """
     return bool(unfinished(type(job), pk=job.pk).update(progress=Job.Progress.DONE, **results))
 
 
@@ -111,7 +114,10 @@ def _run(
 
 @write_transaction()
 def _claim(model: type[_Job], job_id: str) -> _Job | None:
-    """In SQL, since Django's update cannot return the row."""
+    """Mark a queued job as running, and return it. None if it is no longer queued.
+
+    It is written in SQL, since Django's update cannot return the row.
+    """
     claim = (
         f"UPDATE {model._meta.db_table} SET progress = %s, touched_at = %s, tries = tries + 1 "
         "WHERE id = %s AND progress = %s RETURNING *"

@@ -5,7 +5,10 @@ _SECRET = re.compile(r"(/(?:sign-in/\d+|set-up|kiosk)/|://[^/@\s]*:(?=\S*@))[^\s
 
 
 class SecretsFilter(logging.Filter):
-    """Django logs the path of a failed request, and that may be a one-time link."""
+    """Blank out one-time links and passwords in log lines.
+
+    Django logs the path of a failed request, and that may be a one-time link.
+    """
 
     def filter(self, record: logging.LogRecord) -> bool:
         record.msg, record.args = _SECRET.sub(r"\1***", record.getMessage()), ()

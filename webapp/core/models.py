@@ -10,7 +10,7 @@ from webapp.core import vault
 
 
 def row_reference(row: models.Model | str) -> str:
-    """Names a row of any table without saying whose it is."""
+    """Name a row of any table, as in `person:ID`, without saying whose it is."""
     return row if isinstance(row, str) else f"{row._meta.model_name}:{row.pk}"
 
 
@@ -55,7 +55,7 @@ class SiteRecord(models.Model):
         raise OperationalError("The database holds no site.")
 
     def name_scanned_part(self, sentence: str) -> str:
-        """The engine's advice speaks of wrists."""
+        """Replace "wrist" in a sentence with the part that this site scans."""
         return sentence.replace("wrist", self.part)
 
 
@@ -122,8 +122,12 @@ class EncryptedModel(models.Model):
 
     @property
     def owner(self) -> str:
-        """Bound in too, so that a row cannot be handed to someone else."""
+        """Whose row this is, as its ciphertext is bound to it.
+
+        So a row cannot be handed to someone else.
+        """
         return ""
 
     def associated_data(self, column: str) -> str:
+        """What a column's ciphertext is bound to. A model with stored rows must keep its name."""
         return f"{self._meta.model_name} {self.pk} {column} {self.owner}".strip()

@@ -1,4 +1,4 @@
-"""Failures of the database or of Redis, which pass, as one clear refusal."""
+"""Turn a passing failure of the database or of Redis into one clear refusal."""
 
 from http import HTTPStatus
 
@@ -9,7 +9,7 @@ from webapp.core.errors import Refusal
 
 
 def as_refusal(error: BaseException | None) -> Refusal | None:
-    """None for any other error."""
+    """Turn a refusal or an outage into a refusal. None for any other error."""
     if isinstance(error, Refusal):
         return error
     # SQLite reports a damaged file as a plain DatabaseError.

@@ -48,7 +48,10 @@ def task(name: str, work: Callable[..., None]) -> None:
 
 
 def send(queue: Celery, name: str, *ids: object) -> None:
-    """On commit. The broker gets ids alone, never an image."""
+    """Queue a task once the transaction commits.
+
+    The broker gets ids alone, never an image.
+    """
 
     def publish() -> None:
         try:

@@ -11,7 +11,10 @@ from webapp.site import SiteError
 
 @contextmanager
 def exclusive_server_lock() -> Iterator[None]:
-    """The broker and the channel layer are in memory, so a second server would lose messages."""
+    """Hold the lock on the data folder, or fail if a server has it.
+
+    The broker and the channel layer are in memory, so a second server would lose messages.
+    """
     try:
         lock = FileLock(settings.SITE.folder / "server.lock").acquire(timeout=0)
     except Timeout:

@@ -46,7 +46,10 @@ def _identify_and_show_result(station_id: UUID) -> None:
 
 
 def _identify_and_unlock(station: Station) -> tuple[str, str]:
-    """The decision, and what the person may be told: advice, but never why they are denied."""
+    """Capture, identify, and unlock on a match.
+
+    It returns the decision and what the person may be told: advice, but never why they are denied.
+    """
     attempt = prepare_attempt(claimed=None, station=station, actor=station)
     submit_attempt(attempt=attempt, file=capture_frame(station=station))
     is_decided = jobs.wait(attempt)

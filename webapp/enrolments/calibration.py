@@ -13,7 +13,10 @@ from webapp.enrolments.search import TemplateLoader
 
 
 def calibrate_site() -> list[str]:
-    """What was found, in sentences. The result counts from the next attempt on."""
+    """Refit the calibration, and return what was found in sentences.
+
+    The result counts from the next attempt on.
+    """
     # The ids are random, so this is a fair sample, and the same one each time.
     owners = dict(
         Enrolment.objects.active().order_by("pk").values_list("pk", "person")[:MOST_HANDS]

@@ -80,7 +80,10 @@ def enrol_samples(*, person: Person, side: str, ids: Sequence[UUID], actor: Acto
 
 
 def await_enrolment(enrolment: Enrolment) -> bool:
-    """False if the task is still at work. Raises if it refused the enrolment."""
+    """Wait for an enrolment to be checked.
+
+    False if the task is still at work. Raises if it refused the enrolment.
+    """
     if not jobs.wait(enrolment):
         return False
     if not enrolment.is_active:
@@ -165,7 +168,10 @@ def _find_duplicate(
 
 
 def _stop_duplicate(enrolment: Enrolment, rival: Candidate) -> None:
-    """The operator is not told whose it is. An admin is."""
+    """Reject an enrolment of a wrist that someone else is enrolled with.
+
+    The operator is not told whose it is. An admin is.
+    """
     Duplicate.objects.update_or_create(
         person=enrolment.person,
         side=enrolment.side,

@@ -14,7 +14,10 @@ _FOLDER = re.compile(r"(?:.*/)?([^/]+)[/_ -](l|r|left|right)", re.IGNORECASE)
 
 
 def enrol_folder(*, folder: str, files: Sequence[bytes], actor: Actor) -> str:
-    """`folder` ends in a person's ID and a side. One that is already enrolled is passed over."""
+    """Enrol the images of one folder, and say how it went.
+
+    `folder` ends in a person's ID and a side. One that is already enrolled is passed over.
+    """
     if not (found := _FOLDER.fullmatch(folder)):
         raise Refusal("invalid", "Name the folder by the ID and the side, as in A-1/left or A-1_L.")
     side = Side.LEFT if found[2].lower().startswith("l") else Side.RIGHT

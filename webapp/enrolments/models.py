@@ -52,7 +52,10 @@ class SampleQuerySet(models.QuerySet["Sample"]):
 
 
 class Sample(Job, EncryptedModel):
-    """A sample has no enrolment while the operator is still capturing the others."""
+    """One image of a wrist, and its template.
+
+    A sample has no enrolment while the operator is still capturing the others.
+    """
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="samples")
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, null=True, related_name="samples")
@@ -107,6 +110,9 @@ class Duplicate(models.Model):
 
 
 def with_enrolments(people: models.QuerySet[Person]) -> models.QuerySet[Person]:
-    """Each person's `enrolments` are then the active ones, and cost no further query."""
+    """Prefetch these people's consent and active enrolments.
+
+    Each person's `enrolments` are then the active ones, and cost no further query.
+    """
     active = Enrolment.objects.active().order_by("side")
     return people.select_related("consent").prefetch_related(models.Prefetch("enrolments", active))

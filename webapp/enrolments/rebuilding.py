@@ -23,7 +23,10 @@ def enrolments_to_rebuild() -> QuerySet[Enrolment]:
 
 
 def rebuild_all() -> None:
-    """Those who came most recently first, since they are the likeliest to come again."""
+    """Rebuild the templates of every enrolment that another model made.
+
+    Those who came most recently go first, since they are the likeliest to come again.
+    """
     if not _running.acquire(blocking=False):
         return
     try:

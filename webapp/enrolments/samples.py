@@ -63,7 +63,10 @@ def new_sample(person: Person, png: bytes, progress: str = Job.Progress.DONE) ->
 
 
 def take_sample(*, person: Person, file: bytes) -> Sample:
-    """A sample that is good enough to enrol. A poor one is not kept."""
+    """Store an image as a sample, once a worker has found it good enough to enrol.
+
+    A poor one is refused, and not kept.
+    """
     sample = new_sample(person, encode_sample(file), Job.Progress.QUEUED)
     with write_transaction():
         require_consent(person)

@@ -35,7 +35,10 @@ class Candidate:
 
 @dataclass(frozen=True)
 class SearchResult:
-    """`candidates` has the best first. A search is not complete while templates are rebuilt."""
+    """What a search found.
+
+    `candidates` has the best first. A search is not complete while templates are rebuilt.
+    """
 
     candidates: list[Candidate]
     searched: int
@@ -55,7 +58,7 @@ def enrolled_samples() -> QuerySet[Sample]:
 
 
 class TemplateLoader:
-    """The templates of the enrolments that one search looks at."""
+    """Decrypts the templates that one search looks at, and remembers their samples."""
 
     def __init__(self) -> None:
         self._samples: dict[UUID, list[Sample]] = defaultdict(list)
@@ -82,13 +85,13 @@ class TemplateLoader:
 
 
 def compare_with(scoring: Engine, probe: Template, samples: Iterable[Sample]) -> list[Candidate]:
-    """A candidate for each of their enrolments, the best first."""
+    """Score a probe against each enrolment that these samples belong to, best first."""
     loader = TemplateLoader()
     return loader.candidates(scoring.rank(probe, loader.open(samples)))
 
 
 def publish_to_index(enrolment: Enrolment, templates: list[Template], **changes: str) -> None:
-    """In a transaction: store what the indexes keep of an enrolment, and tell them."""
+    """Store an enrolment's summary, and tell the indexes. Call it in a transaction."""
     if templates:
         enrolment.seal("summary", summarise(templates))
     Enrolment.objects.filter(pk=enrolment.pk).update(

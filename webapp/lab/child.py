@@ -31,7 +31,10 @@ _MOST_IMAGES = 10_000
 
 
 class WorkOrder(msgspec.Struct):
-    """Two `images` for a trial, and none for an evaluation. `methods` has a user's TFLite files."""
+    """What the child process is to do.
+
+    A trial has two `images`, and an evaluation none. `methods` has a user's TFLite files.
+    """
 
     methods: dict[str, bytes]
     images: list[bytes] = []

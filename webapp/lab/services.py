@@ -76,7 +76,10 @@ def add_matcher(*, name: str, file: "UploadedFile[bytes]", actor: AuditActor) ->
 
 @write_transaction()
 def remove(*, row: Model, actor: AuditActor) -> None:
-    """Removing a job also stops it."""
+    """Remove an image, a matcher or a job from the lab.
+
+    Removing a job also stops it.
+    """
     trail.record(actor, Action.LAB_REMOVED, row)
     row.delete()
 

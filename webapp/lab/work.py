@@ -78,7 +78,10 @@ def _run(job: LabJob, order: WorkOrder) -> None:
 
 
 def _follow(job: LabJob, child: subprocess.Popen[bytes], order: WorkOrder) -> ChildMessage | None:
-    """The child's last word. None if the job was cancelled, or the worker is stopping."""
+    """Send the child its order, store its progress, and return its last message.
+
+    It returns None if the job was cancelled, or the worker is stopping.
+    """
     latest = deque([ChildMessage("Starting")], maxlen=1)
 
     def talk() -> None:

@@ -28,7 +28,10 @@ _KEPT_FOR = timedelta(days=30)
 
 
 def queue_deliveries(attempt: Attempt) -> None:
-    """In the transaction that decides the attempt, so that no decision goes untold."""
+    """Queue a decision for each webhook.
+
+    Call it in the transaction that decides the attempt, so that no decision goes untold.
+    """
     for webhook in Webhook.objects.order_by():
         Delivery.objects.create(webhook=webhook, attempt=attempt)
         send(LONG, TASK, webhook.pk)

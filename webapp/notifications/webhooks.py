@@ -19,7 +19,7 @@ _MOST_WEBHOOKS = 5
 
 @write_transaction()
 def add_webhook(*, url: str, actor: trail.AuditActor) -> tuple[Webhook, str]:
-    """Also returns the secret that its deliveries are signed with."""
+    """Add a webhook, and return it with the secret that signs its deliveries."""
     _check_address(url)
     if Webhook.objects.count() >= _MOST_WEBHOOKS:
         raise Refusal("too_many", f"A site may have {_MOST_WEBHOOKS} webhooks.")

@@ -14,7 +14,10 @@ from webapp.people.search import require_not_erased
 
 
 def require_consent(person: Person) -> None:
-    """Asks the database, since they may have withdrawn after the request began."""
+    """Refuse unless the person has consented.
+
+    It asks the database, since they may have withdrawn after the request began.
+    """
     if not Consent.objects.filter(person=person).exists():
         raise Refusal("no_consent", "Record this person's consent first.", HTTPStatus.CONFLICT)
 
@@ -28,7 +31,10 @@ FIRST_CONSENT_TEXT = (
 
 @write_transaction()
 def record_consent(*, person: Person, version: int | None, actor: AuditActor) -> None:
-    """`version` is that of the text which they were shown. None stands for the present one."""
+    """Record and audit a person's consent.
+
+    `version` is that of the text which they were shown. None stands for the present one.
+    """
     require_not_erased(person)
     [consent] = store_consents([person], version, actor)
     person.consent = consent

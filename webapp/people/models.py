@@ -8,7 +8,10 @@ from django.utils import timezone
 
 
 def fold_case_and_accents(text: str) -> str:
-    """Without letter case and accents. Unicode does not take a stroke for an accent."""
+    """Remove letter case and accents from a text, for searching and comparing.
+
+    Strokes are listed apart, since Unicode does not take one for an accent.
+    """
     letters = unicodedata.normalize("NFKD", text.casefold().translate(_STROKED))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
@@ -68,7 +71,10 @@ class Person(models.Model):
 
 
 class ConsentText(models.Model):
-    """Never changed: a new wording is a new version."""
+    """One version of the consent statement.
+
+    It is never changed: a new wording is a new version.
+    """
 
     version = models.AutoField(primary_key=True)
     text = models.TextField(max_length=10_000)

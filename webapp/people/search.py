@@ -18,6 +18,6 @@ def find_people(*, query: str) -> QuerySet[Person]:
 
 
 def require_not_erased(person: Person) -> None:
-    """For use in a transaction: the person may have been erased since the request began."""
+    """Refuse if the person was erased since the request began. Call it in a transaction."""
     if not Person.objects.filter(pk=person.pk).exists():
         raise Refusal("not_found", "This person has been erased.", HTTPStatus.NOT_FOUND)

@@ -93,7 +93,7 @@ def audit_access(groups_of: Iterable[tuple[Person, Collection[Group]]], actor: A
 
 
 def access_of(person: Person, groups: Collection[Group]) -> dict[str, Any]:
-    """As it is audited, and as a restore replays it."""
+    """A person's access, in the form that is audited and that a restore replays."""
     return {
         "groups": sorted(group.pk for group in groups),
         "is_suspended": person.is_suspended,

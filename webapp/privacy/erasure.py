@@ -18,7 +18,10 @@ def probes_of(person: Person, recognised: bool = False) -> QuerySet[Probe]:
 
 
 def erase_biometrics(*, person: Person) -> None:
-    """In a transaction. The person's attempts stay in the log, without their frames."""
+    """Delete a person's images and templates. Call it in a transaction.
+
+    Their attempts stay in the log, without their frames.
+    """
     probes_of(person).delete()
     # An identify that failed, and came closest to them, may well have been theirs.
     near_misses = Attempt.objects.filter(reference__in=person.samples.all())

@@ -52,7 +52,10 @@ def apply_retention() -> None:
 
 @write_transaction()
 def expire_biometrics(*, person: Person, actor: trail.AuditActor) -> None:
-    """The person stays on the list. To enrol again, they consent again."""
+    """Delete a person's biometrics and consent, now that their time is up.
+
+    The person stays on the list. To enrol again, they consent again.
+    """
     erase_biometrics(person=person)
     Consent.objects.filter(person=person).delete()
     Person.objects.filter(pk=person.pk).update(last_contact=None, expires_on=None)
@@ -71,7 +74,7 @@ def _give_notice(today: date, period: relativedelta) -> None:
 
 
 def _delete_in_batches(rows: QuerySet[Any]) -> None:
-    """Decisions get their turn between batches."""
+    """Delete the rows a few at a time, so that decisions get their turn in between."""
     while batch := list(rows.order_by().values_list("pk", flat=True)[:_BATCH]):
         with write_transaction():
             rows.filter(pk__in=batch).delete()

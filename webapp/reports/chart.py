@@ -9,7 +9,10 @@ _WIDTH, _BASE, _TALLEST = 700, 160, 140
 
 @dataclass(frozen=True)
 class Bar:
-    """Each piece is a decision, its top and its height."""
+    """One day's bar.
+
+    Each piece is a decision, its top and its height.
+    """
 
     day: DailyOutcomes
     x: int

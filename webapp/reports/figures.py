@@ -68,7 +68,10 @@ def decision_milliseconds() -> dict[str, int] | None:
 
 
 def often_rejected() -> list[RejectedPerson]:
-    """From verifies, since a failed identify does not say whose it was."""
+    """Find the people whose latest verifies often failed.
+
+    Identifies do not count, since a failed one does not say whose it was.
+    """
     latest = Attempt.objects.values("pk")[:LATEST_ATTEMPTS]
     tallies = (
         Attempt.objects.filter(pk__in=latest, kind=Attempt.Kind.VERIFY)

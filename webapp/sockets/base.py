@@ -18,11 +18,14 @@ _TRY_AGAIN_LATER = 1013
 
 
 class _FromSocket(dict[str, Any]):
-    """Channels hands over the socket's messages and the layer's alike."""
+    """Marks a message as the socket's own.
+
+    Channels hands over the socket's messages and the layer's alike.
+    """
 
 
 class SocketConsumer(AsyncWebsocketConsumer):
-    """Refuses the handshake, unless a subclass knows better."""
+    """The base of every consumer. By itself, it refuses the handshake."""
 
     group = ""
 
@@ -45,7 +48,10 @@ class SocketConsumer(AsyncWebsocketConsumer):
             await aclose_old_connections()
 
     async def dispatch(self, message: dict[str, Any]) -> None:
-        """Channels would visit the database's thread first, also for every preview frame."""
+        """Unseal a message from the layer, and call its handler.
+
+        Channels would visit the database's thread first, also for every preview frame.
+        """
         if (
             event := message
             if isinstance(message, _FromSocket)
@@ -54,7 +60,10 @@ class SocketConsumer(AsyncWebsocketConsumer):
             await getattr(self, get_handler_name(event))(event)
 
     async def join(self, group: str) -> None:
-        """Joining again on each heartbeat keeps the membership from expiring."""
+        """Join a group of the channel layer.
+
+        Joining again on each heartbeat keeps the membership from expiring.
+        """
         self.group = group
         await self.channel_layer.group_add(group, self.channel_name)
 

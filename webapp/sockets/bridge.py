@@ -102,7 +102,10 @@ class BridgeConsumer(SocketConsumer):
         await self.command({"data": protocol.encode(order)})
 
     def _start_arrival(self) -> None:
-        """On a thread of its own, since it waits for a frame that this consumer must receive."""
+        """Handle a wrist that has come, unless an earlier one is still being handled.
+
+        That takes a thread of its own, since it waits for a frame that this consumer must receive.
+        """
         if self.arrival is None or self.arrival.done():
             in_thread = database_sync_to_async(
                 handle_arrival, thread_sensitive=False, executor=_DOORS

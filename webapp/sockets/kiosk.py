@@ -20,7 +20,7 @@ class KioskConsumer(SocketConsumer):
         await self.leave_group()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        """Any message is the page's heartbeat."""
+        """Answer with the station's state. Any message is the page's heartbeat."""
         if station := await self._station():
             await self.join(station.kiosk_group)
             is_ready = station.is_unattended and station.is_working

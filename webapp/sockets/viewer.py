@@ -103,7 +103,10 @@ class ViewerConsumer(SocketConsumer):
         await self._command(protocol.Watch())
 
     async def _operator(self) -> Staff | None:
-        """Asked again and again, so that the picture ends when the session or the role does."""
+        """The member of staff on this socket, if they may still operate.
+
+        It is asked again and again, so that the picture ends when the session or the role does.
+        """
         user = await get_user({"session": SessionStore(self.session_key)})
         return user if user.is_authenticated and Right.OPERATE in user.rights else None
 

@@ -12,7 +12,7 @@ from webapp.stations.models import Capture, Station, StationEvent
 
 
 def capture_frame(*, station: Station, bank: int = 0) -> bytes:
-    """The image file that the station sends."""
+    """Ask a station for a frame, wait for it, and return its image file."""
     if not station.is_online:
         raise _unavailable("station_offline", f"{station} is offline. Check its power and network.")
     capture = Capture.objects.create(station=station)

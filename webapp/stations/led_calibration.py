@@ -16,7 +16,10 @@ from webapp.stations.models import Station
 
 @dataclass(frozen=True)
 class BankTrial:
-    """`contrast` is how much darker the veins are than the skin around them, in percent."""
+    """How a wrist looked under one bank of LEDs.
+
+    `contrast` is how much darker the veins are than the skin around them, in percent.
+    """
 
     bank: int
     skin_level: int = 0
@@ -25,7 +28,10 @@ class BankTrial:
 
 
 def calibrate_banks(*, station: Station, actor: trail.AuditActor) -> list[BankTrial]:
-    """The bridge exposes each capture for the skin. The frames are not kept."""
+    """Capture under each bank of LEDs, and keep the bank that shows the veins best.
+
+    The bridge exposes each capture for the skin. The frames are not kept.
+    """
     trials = [_try(station, bank) for bank in sorted(station.reported.get("banks", ()))]
     if usable := [trial for trial in trials if not trial.problem]:
         station.bank = max(usable, key=lambda trial: trial.contrast).bank

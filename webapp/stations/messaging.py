@@ -22,7 +22,10 @@ _loop: asyncio.AbstractEventLoop | None = None
 
 
 def use_loop(loop: asyncio.AbstractEventLoop) -> None:
-    """The loop on which this process's sockets live. The layers are not safe across threads."""
+    """Remember the event loop on which this process's sockets live.
+
+    The channel layers are not safe across threads.
+    """
     global _loop
     _loop = loop
 
@@ -38,7 +41,10 @@ def from_thread(sending: _Sending) -> None:
 
 
 def on_commit(sending: Callable[[], _Sending]) -> None:
-    """For news that a station also gets with its next heartbeat, should this be lost."""
+    """Send a message once the transaction commits.
+
+    It is for news that a station also gets with its next heartbeat, should this be lost.
+    """
     transaction.on_commit(lambda: from_thread(sending()), robust=True)
 
 
@@ -87,7 +93,7 @@ async def _send(group: str, **event: Any) -> None:
 
 
 def unseal_message(message: dict[str, Any], group: str) -> dict[str, Any] | None:
-    """None unless this site sealed it, for this group."""
+    """Decrypt a message. None unless this site sealed it, for this group."""
     with suppress(vault.VaultError, KeyError):
         return dict(msgpack.decode(vault.unseal(message["sealed"], group)))
     return None

@@ -34,7 +34,10 @@ def issue_code(*, station: Station, actor: trail.AuditActor) -> str:
 
 
 def pairing_command(request: HttpRequest, code: str) -> str:
-    """Behind a proxy, the station sees the proxy's certificate and not this server's."""
+    """The command that pairs a station, with the pin of the site's own certificate.
+
+    Behind a proxy, the station sees the proxy's certificate and not this server's.
+    """
     is_own = settings.CERTIFICATE and not settings.PUBLIC_URL
     pin = pin_of(Path(settings.CERTIFICATE or "")) if is_own else ""
     return f"carpus-bridge pair {site_address(request)} {code}" + (f" --pin {pin}" if pin else "")
@@ -60,7 +63,10 @@ def station_with(*, credential: str) -> Station | None:
 
 @write_transaction()
 def issue_kiosk_path(*, station: Station, actor: trail.AuditActor) -> str:
-    """Any earlier one stops working."""
+    """Make a station's secret kiosk link.
+
+    Any earlier one stops working.
+    """
     token = new_token("kiosk")
     Station.objects.filter(pk=station.pk).update(kiosk_digest=digest(token))
     idempotency.record_effect(station)
@@ -70,7 +76,10 @@ def issue_kiosk_path(*, station: Station, actor: trail.AuditActor) -> str:
 
 @write_transaction()
 def revoke(*, station: Station, actor: trail.AuditActor) -> None:
-    """The station stays, because the match log names it."""
+    """Take a station's credential away, and drop its socket.
+
+    The station stays, because the match log names it.
+    """
     Station.objects.filter(pk=station.pk).update(
         credential_digest="", pairing_digest="", channel=""
     )

@@ -60,7 +60,10 @@ class AttemptSerializer(serializers.Serializer[Any]):
     created_at = serializers.DateTimeField()
 
     def get_fields(self) -> dict[str, Any]:
-        """The default builds each field anew for every answer. These hold no state of their own."""
+        """Make shallow copies of the declared fields.
+
+        The default builds each field anew for every answer. These hold no state of their own.
+        """
         return {name: copy(field) for name, field in self._declared_fields.items()}
 
     def to_representation(self, instance: Attempt) -> dict[str, Any]:

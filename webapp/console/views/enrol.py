@@ -84,7 +84,10 @@ def remove(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
 
 @requires(Right.OPERATE)
 def captured_frame(request: StaffRequest, sample_id: UUID) -> HttpResponse:
-    """An operator sees a sample only until it is enrolled."""
+    """Show a sample that is being enrolled.
+
+    An operator sees a sample only until it is enrolled.
+    """
     sample = get_object_or_404(Sample.objects.pending(), pk=sample_id)
     png = samples.read_sample_image(sample=sample, actor=request.user)
     return HttpResponse(png, content_type="image/png")

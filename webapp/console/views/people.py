@@ -136,7 +136,10 @@ def remove_group(request: StaffRequest, group_id: int) -> HttpResponse:
 
 @requires(Right.ADMINISTER)
 def import_file(request: StaffRequest) -> HttpResponse:
-    """The browser sends the file again to confirm, so that no list of names waits on the server."""
+    """Preview an import, or apply it.
+
+    The browser sends the file again to confirm, so that no list of names waits on the server.
+    """
     form = ImportForm(post_data(request), request.FILES or None)
     if not form.is_bound:
         return render(request, "people/import.html", {"form": form})

@@ -41,7 +41,10 @@ def station(request: StaffRequest, station_id: UUID) -> HttpResponse:
 @require_POST
 @requires(Right.ADMINISTER)
 def hold(request: StaffRequest, station_id: UUID) -> HttpResponse:
-    """Lets the demo try an unattended station, which a preview would pause."""
+    """Choose the wrist that a simulated station sees.
+
+    This lets the demo try an unattended station, which a preview would pause.
+    """
     station = get_object_or_404(Station, pk=station_id)
     subject = request.POST.get("subject", "")[:100]
     messaging.from_thread(messaging.command(station, protocol.Hold(subject)))

@@ -25,7 +25,10 @@ class DateOrder(models.TextChoices):
 
 
 def date_order_of(cells: Iterable[Cell]) -> str:
-    """Empty unless the file's own dates show it. Dots are not used with the month first."""
+    """Tell from a file's dates whether the day or the month comes first.
+
+    The answer is empty if they do not show it. Dots are not used with the month first.
+    """
     shown = set()
     for found in filter(None, (_YEAR_LAST.fullmatch(str(cell)) for cell in cells)):
         if int(found[3]) > 12:

@@ -74,13 +74,19 @@ def import_people(
 
 
 def _latest_change() -> Event | None:
-    """Every change to people and groups is audited."""
+    """The latest audit event about people or groups.
+
+    Every change to them is audited.
+    """
     about_people = [a for a in Action.values if a.startswith(("person", "consent", "group"))]
     return Event.objects.filter(action__in=about_people).first()
 
 
 class _Planner:
-    """People are found by their ID. A column that the file lacks stays as it is."""
+    """Works out what each row of a sheet would change.
+
+    People are found by their ID. A column that the file lacks stays as it is.
+    """
 
     def __init__(self, sheet: Sheet, date_order: str) -> None:
         self._sheet, self._date_order = sheet, date_order

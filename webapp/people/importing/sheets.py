@@ -38,7 +38,10 @@ Cell = str | date
 
 @dataclass(frozen=True)
 class Sheet:
-    """`rows` has the cells of each row that is not empty, by the row's number in the file."""
+    """The table of people in a file.
+
+    `rows` has the cells of each row that is not empty, by the row's number in the file.
+    """
 
     rows: dict[int, dict[str, Cell]]
     ignored_columns: list[str]
@@ -136,7 +139,7 @@ def _workbook(content: bytes) -> Iterator[Iterator[list[Cell]]]:
 
 
 def _cell(cell: Any) -> Cell:
-    """As the spreadsheet shows it: an ID of 42 in the format 0000 is 0042."""
+    """Read a cell as the spreadsheet shows it: an ID of 42 in the format 0000 is 0042."""
     value = cell.value
     if value is None:
         return ""
