@@ -43,7 +43,7 @@ def record_effect(subject: Model | str = "") -> None:
     Each service that a POST reaches calls it, in the transaction that has the effect. Only the
     first call of a request counts, and none does outside a request with an Idempotency-Key.
     """
-    if (record := _current_record.get()) and not record.subject:
+    if (record := _current_record.get()) and record._state.adding:
         _check_is_new(record)
         record.subject = row_reference(subject)
         record.save(force_insert=True)
