@@ -177,8 +177,27 @@ def test_what_each_release_stored_opens_and_matches(release, form, tmp_path):
         carpus(tmp_path, "restore", release / "backup")
     else:
         shutil.copytree(release, tmp_path, dirs_exist_ok=True)
-    key = carpus(tmp_path, "api-key", "create", "test", "--role", "admin").strip()
-    with serving(tmp_path, key) as api:
+    assert_opens_and_matches(release, tmp_path)
+
+
+@pytest.mark.parametrize("form", ["folder", "backup"])
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_what_each_release_stored_opens_on_postgres(release, form, postgres, tmp_path):
+    scaled = {"DATABASE_URL": postgres.new_database()}
+    if form == "backup":
+        carpus(tmp_path, "restore", release / "backup", **scaled)
+    else:
+        shutil.copytree(release, tmp_path, dirs_exist_ok=True)
+        carpus(tmp_path, "move-to-postgres", **scaled)
+    with Redis(tmp_path) as redis:
+        scaled["REDIS_URL"] = redis.url
+        with Process("carpus", "worker", folder=tmp_path, **place(tmp_path), **scaled):
+            assert_opens_and_matches(release, tmp_path, **scaled)
+
+
+def assert_opens_and_matches(release, folder, **variables):
+    key = carpus(folder, "api-key", "create", "test", "--role", "admin", **variables).strip()
+    with serving(folder, key, **variables) as api:
         names = {person["id"]: person["name"] for person in api.get("people/").json()["results"]}
         [old] = api.get("attempts/").json()["results"]
         assert api.get(f"attempts/{old['id']}/pictures/overlay/").status_code == 200

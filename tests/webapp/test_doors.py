@@ -13,6 +13,7 @@ from devicebridge import protocol
 from tests.support.frames import ADA, STRANGER, png
 from webapp.asgi import application
 from webapp.attempts.models import Attempt
+from webapp.doors import unlocking
 from webapp.people.models import Group, Person
 from webapp.stations import messaging, pairing
 from webapp.stations.models import Station, StationEvent
@@ -140,3 +141,15 @@ def test_a_pairing_code_expires(site):
     code = pairing.issue_code(station=Station.objects.create(name="Late"), actor="test")
     Station.objects.update(pairing_expires_at=timezone.now() - timedelta(seconds=1))
     assert pairing.redeem_code(code=code) is None
+
+
+def test_the_unlock_asks_the_access_rule_itself(door, monkeypatch):
+    unlock_on_match = unlocking.unlock_on_match
+
+    def suspend_after_the_match(**arguments):
+        Person.objects.update(is_suspended=True)
+        unlock_on_match(**arguments)
+
+    monkeypatch.setattr(unlocking, "unlock_on_match", suspend_after_the_match)
+    assert present(door, ADA) == ([], False)
+    assert not StationEvent.objects.exists()
