@@ -18,13 +18,14 @@ from benchmarks.browser import Browser
 from benchmarks.services import Redis, Service, eventually, free_port
 
 CARPUS = Path(sys.executable).with_name("carpus")
-_OWN_VARIABLES = ("CARPUS_", "DJANGO_", "XDG_", "DATABASE_", "REDIS_", "PYTHONPATH")
+_OWN_VARIABLES = ("CARPUS_", "DJANGO_", "XDG_", "DATABASE_", "REDIS_")
+_CHECKOUT = Path(__file__).resolve().parents[1]
 
 
 def clean_environment() -> dict[str, str]:
-    return {
-        name: value for name, value in os.environ.items() if not name.startswith(_OWN_VARIABLES)
-    }
+    """An environment in which commands run this checkout's code, whichever one is installed."""
+    kept = {n: value for n, value in os.environ.items() if not n.startswith(_OWN_VARIABLES)}
+    return kept | {"PYTHONPATH": str(_CHECKOUT)}
 
 
 class Api(httpx.Client):

@@ -10,6 +10,8 @@ from tests.support.frames import ADA, png
 from tests.support.processes import BIN, LINK, Process, run
 
 PROJECT = Path(__file__).parents[1]
+# The commands must not find the checkout.
+ALONE = {"PYTHONPATH": ""}
 
 
 def test_the_wheel_runs_outside_the_checkout_without_tensorflow(tmp_path):
@@ -25,9 +27,10 @@ def test_the_wheel_runs_outside_the_checkout_without_tensorflow(tmp_path):
 
     for capture in (0, 1):
         (tmp_path / f"{capture}.png").write_bytes(png(ADA, capture))
-    assert run(carpus, "compare", "0.png", "1.png", folder=tmp_path).stdout.startswith("match")
-    assert "needs TensorFlow" in run(carpus, "train", folder=tmp_path).stderr
-    with Process(carpus, "demo", "--port", 0, folder=tmp_path) as demo:
+    compared = run(carpus, "compare", "0.png", "1.png", folder=tmp_path, **ALONE)
+    assert compared.stdout.startswith("match")
+    assert "needs TensorFlow" in run(carpus, "train", folder=tmp_path, **ALONE).stderr
+    with Process(carpus, "demo", "--port", 0, folder=tmp_path, **ALONE) as demo:
         page = httpx.get(demo.wait_for(LINK), follow_redirects=True, timeout=60)
         assert "Capture and identify" in page.text
         assert httpx.get(page.url.join("/static/preview.js")).status_code == 200
@@ -54,4 +57,4 @@ def test_the_bridge_installs_alone_and_leaves_an_old_numpy_in_place(tmp_path):
     stand_in = (tmp_path / "venv/bin/python", PROJECT / "tests/support/fake_pi.py", "check")
     simulated = (tmp_path / "venv/bin/carpus-bridge", "check", "--camera", "simulator:wrists")
     for command in (stand_in, simulated):
-        assert "ok      LEDs" in run(*command, folder=tmp_path).stdout
+        assert "ok      LEDs" in run(*command, folder=tmp_path, **ALONE).stdout
