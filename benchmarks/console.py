@@ -95,16 +95,16 @@ def _measure(site: RunningSite, size: int) -> dict[str, str]:
     }
     before = megabytes(site.servers[0])
     figures["Export the whole match log"] = _timed(partial(_download, site), times=1)
-    figures["Server memory before and after that"] = (
+    figures["Server memory before and after that export"] = (
         f"{before:.0f}, {megabytes(site.servers[0]):.0f} MB"
     )
     sheet = "ID;Name;Groups\n" + "".join(f"N{n};New {n};G{n % 5}\n" for n in range(size // 10))
     for label, once in {
-        "Import a tenth as many people": lambda: site.api.post(
+        "Import a file of a tenth as many people as the site has": lambda: site.api.post(
             "people/import/", files={"file": sheet.encode()}
         ).raise_for_status(),
         "Erase a person": lambda: site.api.delete(f"people/{ada}/").raise_for_status(),
-        "`audit verify`, with an event a person": lambda: site.carpus("audit", "verify"),
+        "`audit verify`, with one event for each person": lambda: site.carpus("audit", "verify"),
         "`backup`": lambda: site.carpus(
             "backup", site.folder / "backup", CARPUS_BACKUP_PASSPHRASE="for a benchmark"
         ),

@@ -47,7 +47,9 @@ def run(data: Path, split: str) -> None:
 
 
 def run_times(data: Path, split: str) -> None:
-    row = table("Method", "Image", "At 3280x2464", "Pair", "Template")
+    row = table(
+        "Method", "Extracting", "Extracting at 3280x2464", "Comparing a pair", "Template size"
+    )
     for name, sets in {"carpus": SETS, **_FITTING_SETS}.items():
         images = read_data_set(data / sets[0] / split)[:42]
         found, large = evaluate(method := load_method(name), images), list[float]()

@@ -47,7 +47,10 @@ def run() -> None:
             )
             from_click, from_frame = _decide(site, person, bridge)
             row("From the captured frame to the decision on screen, in Chromium", _p95(from_frame))
-            row("The same from the click, with the capture's six frames", _p95(from_click))
+            row(
+                "From the click to the decision on screen, with the capture's six frames",
+                _p95(from_click),
+            )
             row("The bridge's memory", f"{megabytes(bridge):.0f} MB")
 
         with ExitStack() as bridges, ThreadPoolExecutor(8) as pool:
@@ -61,7 +64,7 @@ def run() -> None:
             row(
                 "Eight stations, set to 15 frames a second", _summary([v.result() for v in viewers])
             )
-            row("A verify over HTTP meanwhile", _p95(verifies))
+            row("A verify over HTTP while those eight stream", _p95(verifies))
 
 
 @contextmanager
