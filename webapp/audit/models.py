@@ -57,6 +57,11 @@ class Action(models.TextChoices):
     LAB_REMOVED = "lab.removed", "Removed from the lab"
 
 
+def action_choices() -> list[tuple[str, str]]:
+    """List the actions. As a function, it spares each new one a migration."""
+    return [(action.value, action.label) for action in Action]
+
+
 class Event(models.Model):
     """One entry of the audit log.
 
@@ -66,7 +71,7 @@ class Event(models.Model):
     sequence = models.BigIntegerField(primary_key=True)
     created_at = models.DateTimeField(db_index=True)
     actor = models.CharField(max_length=60)
-    action = models.CharField(max_length=30, choices=Action)
+    action = models.CharField(max_length=30, choices=action_choices)
     subject = models.CharField(max_length=60, blank=True)
     details = models.JSONField(default=dict)
     mac = models.CharField(max_length=64)

@@ -1,11 +1,12 @@
 """Repeat from the ledger what closes a door or erases. What was added after the backup is lost."""
 
 from collections.abc import Callable, Iterable
-from datetime import date
 from typing import Any
 
 from django.apps import apps
+from django.utils.dateparse import parse_date, parse_datetime
 
+from webapp.access.groups import remove_group
 from webapp.accounts import services as accounts
 from webapp.accounts.models import Staff
 from webapp.audit.ledger import Entry
@@ -29,15 +30,18 @@ def replay(entries: Iterable[Entry]) -> int:
     replayed = 0
     for entry in entries:
         kind, _, row_id = entry.subject.partition(":")
-        if (repeat := _REPEATS.get(entry.action)) and kind in models:
+        if (repeat := REPEATS.get(entry.action)) and kind in models:
             for row in models[kind]._default_manager.filter(pk=row_id):
-                repeat(row, **entry.details)
+                # `before` holds the old values, for the audit page.
+                repeat(row, **{k: v for k, v in entry.details.items() if k != "before"})
                 replayed += 1
     return replayed
 
 
 def _change_access(person: Person, groups: list[int], is_suspended: bool, **days: str) -> None:
-    dates = {name: date.fromisoformat(day) if day else None for name, day in days.items()}
+    dates = {
+        name: parse_date(day) or parse_datetime(day) if day else None for name, day in days.items()
+    }
     known = list(Group.objects.filter(pk__in=groups))
     people.change_access(
         person=person, groups=known, is_suspended=is_suspended, actor=_RESTORE, **dates
@@ -65,11 +69,41 @@ def _reset(staff: Staff) -> None:
     accounts.reset_staff(staff=staff, actor=_RESTORE)
 
 
-_REPEATS: dict[str, Callable[..., Any]] = {
+def _remove_enrolment(person: Person, side: str, **_: Any) -> None:
+    if person.enrolments.active().filter(side=side).exists():
+        remove_enrolment(person=person, side=side, actor=_RESTORE)
+
+
+def _remove_group(group: Group, **_: Any) -> None:
+    # A desk that lost its last group would be open to everybody.
+    if group.stations.exists():
+        group.people.clear()
+    else:
+        remove_group(group=group, actor=_RESTORE)
+
+
+def _void_pairing_code(station: Station) -> None:
+    Station.objects.filter(pk=station.pk).update(pairing_digest="")
+
+
+def _calibrate(site: SiteRecord, model_version: str = "", **fitted: float) -> None:
+    # Release 0.1.0 did not note which model a calibration was for.
+    if model_version:
+        SiteRecord.objects.update(calibrations=site.calibrations | {model_version: fitted})
+
+
+# Each is called with the event's subject, and its details as keywords. An action that is not here
+# must be in `audit/harmless.py`.
+REPEATS: dict[str, Callable[..., Any]] = {
     Action.PERSON_ERASED: _erase,
     Action.CONSENT_WITHDRAWN: _erase,
     Action.BIOMETRICS_EXPIRED: lambda person: expire_biometrics(person=person, actor=_RESTORE),
-    Action.ENROLMENT_REMOVED: lambda p, side: remove_enrolment(person=p, side=side, actor=_RESTORE),
+    Action.ENROLMENT_REMOVED: _remove_enrolment,
+    # The backup's enrolment of that side was replaced, perhaps because it was the wrong wrist.
+    Action.ENROLLED: _remove_enrolment,
+    Action.GROUP_REMOVED: _remove_group,
+    Action.CODE_ISSUED: _void_pairing_code,
+    Action.SITE_CALIBRATED: _calibrate,
     Action.ACCESS_CHANGED: _change_access,
     Action.API_KEY_REVOKED: lambda key: accounts.revoke_api_key(key=key, actor=_RESTORE),
     # Not through the service, since the admin who took over may be newer than the backup.
@@ -77,6 +111,7 @@ _REPEATS: dict[str, Callable[..., Any]] = {
     # The ledger does not hold the new password or credential, and the old one must not work.
     Action.STAFF_RESET: _reset,
     Action.PASSWORD_CHANGED: _reset,
+    Action.SECOND_FACTOR_CHANGED: _reset,
     Action.STATION_PAIRED: _revoke,
     Action.STATION_REVOKED: _revoke,
     Action.STATION_CHANGED: _change_station,

@@ -26,7 +26,9 @@ def calibrate_site() -> list[str]:
     if result.calibration != engine().model.calibration:
         with write_transaction():
             site, fitted = SiteRecord.current(), asdict(result.calibration)
-            site.calibrations[engine().model_version] = fitted
+            site.calibrations[version := engine().model_version] = fitted
             site.save(update_fields=["calibrations"])
-            trail.record(trail.COMMAND_LINE, Action.SITE_CALIBRATED, site, **fitted)
+            trail.record(
+                trail.COMMAND_LINE, Action.SITE_CALIBRATED, site, model_version=version, **fitted
+            )
     return [f"{len(hands)} enrolled wrists were compared.", *result.findings]
