@@ -2,6 +2,9 @@
 
 A bridge connects to `STATION_PATH` with `Authorization: Bearer CREDENTIAL`. To get a credential
 it connects once to `PAIRING_PATH` with the pairing code in the same header.
+
+A later release only adds messages, and fields that have defaults. Each end skips fields that it
+does not know, so a bridge and a server of different releases still understand each other.
 """
 
 from typing import Annotated, TypeAlias, TypeVar
@@ -17,9 +20,12 @@ MAX_MESSAGE_BYTES = 16 * 2**20
 HEARTBEAT_SECONDS = 5
 # How long one `Watch` keeps the preview, and so the LEDs, on.
 WATCH_SECONDS = 5
+# The server closes a socket with this code when another one connects with the same credential.
+DISPLACED = 4409
 
 _Name: TypeAlias = Annotated[str, msgspec.Meta(max_length=100)]
 _Sentence: TypeAlias = Annotated[str, msgspec.Meta(max_length=1000)]
+_Bank: TypeAlias = Annotated[int, msgspec.Meta(gt=0, le=100_000)]
 
 
 class Message(msgspec.Struct, tag=True, frozen=True):
@@ -46,14 +52,21 @@ class Unwatch(Message, frozen=True):
 
 
 class Capture(Message, frozen=True):
+    """`skin_banks` are the further banks under which to measure for the skin check."""
+
     id: UUID
     bank: int = 0
+    skin_banks: tuple[int, ...] = ()
 
 
 class Signal(Message, frozen=True):
-    """Show an unattended attempt's result on the status LEDs and the buzzer."""
+    """Show an unattended attempt's result on the status LEDs and the buzzer.
+
+    With `again_in`, a wrist that is still there after so many seconds is presented again.
+    """
 
     is_match: bool
+    again_in: float | None = None
 
 
 class Unlock(Message, frozen=True):
@@ -75,23 +88,29 @@ class Paired(Message, frozen=True):
 
 
 class Status(Message, frozen=True):
-    """Sent on every change, and as the heartbeat. Only a simulated camera has `subjects`."""
+    """Sent on every change, and as the heartbeat. Only a simulated camera has `subjects`.
+
+    `has_rival` says that another bridge has lately connected with this one's credential.
+    """
 
     leds_on: bool
     subjects: Annotated[tuple[_Name, ...], msgspec.Meta(max_length=100)] = ()
     held: _Name = ""
     fault: _Sentence = ""
-    banks: Annotated[
-        tuple[Annotated[int, msgspec.Meta(gt=0, le=100_000)], ...], msgspec.Meta(max_length=16)
-    ] = ()
+    banks: Annotated[tuple[_Bank, ...], msgspec.Meta(max_length=16)] = ()
     has_relay: bool = False
     is_replay: bool = False
     is_resting: bool = False
     clock: Annotated[float, msgspec.Meta(ge=0, le=1e12)] = 0
+    release: _Name = ""
+    has_own_lamp: bool = False
+    has_rival: bool = False
 
 
 class Presented(Message, frozen=True):
     """A wrist has come to an unattended station. The server may answer with `Capture`."""
+
+    is_again: bool = False
 
 
 class Unlocked(Message, frozen=True):
@@ -103,8 +122,14 @@ class Preview(Message, frozen=True):
 
 
 class Captured(Message, frozen=True):
+    """`skin` has the veins' contrast under each of the `skin_banks`, over that under `bank`."""
+
     id: UUID
     png: bytes
+    bank: int = 0
+    skin: Annotated[
+        dict[_Bank, Annotated[float, msgspec.Meta(ge=0.001, le=1000)]], msgspec.Meta(max_length=16)
+    ] = {}
 
 
 class CaptureFailed(Message, frozen=True):
