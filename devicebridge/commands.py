@@ -29,14 +29,14 @@ def pair(options: Namespace) -> int:
 
 
 def run(options: Namespace) -> int:
-    config = Config.load(options.config)
+    server = link.Link(Config.load(options.config))
     cv2.setNumThreads(1)
     try:
         with open_rig(options.camera, _wiring(options)) as (camera, pins):
             # This outlives each link, so a wrist that stays through a reconnection is not new.
             presence = Presence(camera, pins)
-            link.stay_connected(
-                config, lambda socket: Station(camera, pins, presence, socket).serve()
+            server.stay_connected(
+                lambda socket: Station(camera, pins, presence, socket, server.has_rival).serve()
             )
     except RestartNeededError:
         logger.warning("Restarting, to open the camera again")

@@ -14,6 +14,10 @@ class RefusedError(BridgeError):
     """The server does not accept the station's credential or pairing code."""
 
 
+class DisplacedError(BridgeError):
+    """Another bridge has connected with the same credential."""
+
+
 class IgnoredLedsError(BridgeError):
     """The scene did not follow the LEDs, as a screen or a looped video would not."""
 

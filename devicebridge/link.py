@@ -1,6 +1,7 @@
 """The station's one socket to the server."""
 
 import logging
+import math
 import random
 import ssl
 import sys
@@ -12,12 +13,12 @@ from socket import IPPROTO_TCP
 from typing import NoReturn
 from urllib.parse import urlsplit
 
-from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
 from devicebridge import protocol
 from devicebridge.config import Config
-from devicebridge.errors import BridgeError, RefusedError, RestartNeededError
+from devicebridge.errors import BridgeError, DisplacedError, RefusedError, RestartNeededError
 from devicebridge.trust import fetch_certificate, tls_context
 
 logger = logging.getLogger(__name__)
@@ -64,6 +65,12 @@ def dial(server: str, path: str, secret: str, pinned: str = "") -> Iterator[Clie
             raise RefusedError(
                 "The server refused this station. Get a new pairing code from its Stations page."
             ) from error
+        closing = error.rcvd if isinstance(error, ConnectionClosed) else None
+        if closing and closing.code == protocol.DISPLACED:
+            raise DisplacedError(
+                "Another bridge has connected with this station's credential. Stop one of the "
+                "two, or add a station for it on the Stations page and pair it again."
+            ) from error
         raise BridgeError(f"No link to {server} ({error}). Check that it is running.") from error
 
 
@@ -89,20 +96,37 @@ def pair(server: str, code: str, pin: str = "") -> Config:
     return Config(server, answer.station, answer.credential, certificate)
 
 
-def stay_connected(config: Config, serve: Callable[[ClientConnection], None]) -> NoReturn:
-    pause = _FIRST_PAUSE
-    while True:
-        try:
-            with dial(
-                config.server, protocol.STATION_PATH, config.credential, config.certificate
-            ) as socket:
-                logger.info("Connected to %s as %s", config.server, config.station)
-                pause = _FIRST_PAUSE
-                serve(socket)
-        except (RefusedError, RestartNeededError):
-            raise
-        except BridgeError as error:
-            logger.warning("%s", error)
-        # The jitter keeps a site's stations from all dialling at once after a restart.
-        time.sleep(pause * random.uniform(0.7, 1.3))
-        pause = min(2 * pause, _LONGEST_PAUSE)
+class Link:
+    """Stays connected to the server, and remembers whether another bridge has taken its place."""
+
+    # Coming back at once would leave neither bridge any time to work.
+    seconds_after_displacement = 30.0
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._displaced_at = -math.inf
+
+    def has_rival(self) -> bool:
+        """A rival that is still running would have come back in this time."""
+        return time.monotonic() < self._displaced_at + 4 * self.seconds_after_displacement
+
+    def stay_connected(self, serve: Callable[[ClientConnection], None]) -> NoReturn:
+        config, pause = self._config, _FIRST_PAUSE
+        while True:
+            try:
+                with dial(
+                    config.server, protocol.STATION_PATH, config.credential, config.certificate
+                ) as socket:
+                    logger.info("Connected to %s as %s", config.server, config.station)
+                    pause = _FIRST_PAUSE
+                    serve(socket)
+            except (RefusedError, RestartNeededError):
+                raise
+            except DisplacedError as error:
+                logger.error("%s", error)
+                self._displaced_at, pause = time.monotonic(), self.seconds_after_displacement
+            except BridgeError as error:
+                logger.warning("%s", error)
+            # The jitter keeps a site's stations from all dialling at once after a restart.
+            time.sleep(pause * random.uniform(0.7, 1.3))
+            pause = min(2 * pause, _LONGEST_PAUSE)
