@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from devicebridge import link, protocol
-from devicebridge.cameras import is_physical, open_camera
+from devicebridge.cameras import has_own_lamp, open_camera
 from devicebridge.capture import capture
 from devicebridge.config import Config
 from devicebridge.errors import BridgeError, IgnoredLedsError
 from devicebridge.exposure import NOTHING, skin_level
-from devicebridge.rig import open_pins, open_rig
+from devicebridge.rig import has_real_pins, open_pins, open_rig
 from devicebridge.wiring import Wiring
 
 
@@ -35,11 +35,7 @@ def _passes(part: str, check: Callable[[], str]) -> bool:
 
 def _pins(source: str, wiring: Wiring) -> str:
     with open_pins(source, wiring):
-        return (
-            "open, and all off."
-            if is_physical(source)
-            else "mock pins, as the camera replays files."
-        )
+        return "open, and all off." if has_real_pins(source, wiring) else "this camera uses none."
 
 
 def _camera(source: str, wiring: Wiring) -> str:
@@ -52,11 +48,13 @@ def _camera(source: str, wiring: Wiring) -> str:
 
 
 def _leds(source: str, wiring: Wiring) -> str:
+    if has_own_lamp(source, wiring):
+        return "the camera has its own lamp, so the light check is off. It cannot work unattended."
     with open_rig(source, wiring) as (camera, pins):
         for bank, pin in wiring.banks.items():
             pins.lights.select(bank)
             try:
-                is_lit = skin_level(capture(camera, pins.lights)) >= NOTHING
+                is_lit = skin_level(capture(camera, pins.lights).picture) >= NOTHING
             except IgnoredLedsError:
                 is_lit = False
             if not is_lit:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gpiozero import Button, DigitalInputDevice, Factory
 from gpiozero.pins.mock import MockFactory
 
-from devicebridge.cameras import is_physical, open_camera
+from devicebridge.cameras import has_own_lamp, is_physical, open_camera
 from devicebridge.cameras.base import Camera
 from devicebridge.door import Door
 from devicebridge.errors import BridgeError
@@ -25,10 +25,15 @@ class Pins:
 
 @contextmanager
 def open_pins(source: str, wiring: Wiring) -> Iterator[Pins]:
-    """A camera that replays files gets mock pins, so it can never light an LED or open a door."""
+    """Only a camera that is lit by the station's LEDs gets real pins, and so can open a door."""
+    if wiring.relay is not None and has_own_lamp(source, wiring):
+        raise BridgeError(
+            "A USB camera that has its own lamp, or is not on a Raspberry Pi, cannot work a door. "
+            "Take `relay` out of the wiring file."
+        )
     with ExitStack() as opened:
         try:
-            factory = opened.enter_context(closing(_factory(source)))
+            factory = opened.enter_context(closing(_factory(source, wiring)))
             lights = opened.enter_context(closing(Lights(wiring.banks, factory)))
             door = opened.enter_context(closing(Door(wiring, factory)))
             button = proximity = None
@@ -60,8 +65,12 @@ def open_rig(source: str, wiring: Wiring) -> Iterator[tuple[Camera, Pins]]:
             pins.door.lock()
 
 
-def _factory(source: str) -> Factory:
-    if not is_physical(source):
+def has_real_pins(source: str, wiring: Wiring) -> bool:
+    return is_physical(source) and not has_own_lamp(source, wiring)
+
+
+def _factory(source: str, wiring: Wiring) -> Factory:
+    if not has_real_pins(source, wiring):
         return MockFactory()
     # By name, because gpiozero's default would silently fall back to another back end.
     from devicebridge.header import HeaderFactory

@@ -16,6 +16,7 @@ class Wiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """`banks` maps a wavelength in nanometres to the pin of its driver.
 
     `sensor` names the tuning to use if the detected sensor has no NoIR tuning of its own.
+    `own_lamp` says that a USB camera has a lamp of its own, in place of the banks.
     """
 
     sensor: Annotated[str, Meta(pattern=r"^\w+$")] | None = None
@@ -23,6 +24,7 @@ class Wiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     banks: Annotated[dict[Annotated[int, Meta(gt=0)], _Pin], Meta(min_length=1, max_length=16)] = (
         msgspec.field(default_factory=lambda: {860: 17})
     )
+    own_lamp: bool = False
     relay: _Pin | None = None
     relay_seconds: Annotated[float, Meta(gt=0, le=30)] = 3
     match_led: _Pin | None = None

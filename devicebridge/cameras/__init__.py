@@ -1,6 +1,9 @@
 import re
 from pathlib import Path
 
+from gpiozero import PinUnknownPi
+from gpiozero.pins import local
+
 from devicebridge.cameras.base import Camera
 from devicebridge.cameras.folder import FolderCamera
 from devicebridge.cameras.pi import PiCamera
@@ -16,10 +19,26 @@ def is_physical(source: str) -> bool:
     return bool(re.fullmatch("pi|usb:[0-9]{1,3}", source))
 
 
+def has_own_lamp(source: str, wiring: Wiring) -> bool:
+    """Only a Raspberry Pi has pins to switch LEDs with."""
+    return source.startswith("usb:") and (wiring.own_lamp or not _is_raspberry_pi())
+
+
+def _is_raspberry_pi() -> bool:
+    try:
+        local.get_pi_revision()
+    except (PinUnknownPi, FileNotFoundError):
+        return False
+    return True
+
+
 def open_camera(source: str, lights: Lights, wiring: Wiring) -> Camera:
     kind, _, place = source.partition(":")
     if is_physical(source):
-        return SupervisedCamera(lambda: UsbCamera(int(place)) if place else PiCamera(wiring))
+        own_lamp = has_own_lamp(source, wiring)
+        return SupervisedCamera(
+            lambda: UsbCamera(int(place), own_lamp) if place else PiCamera(wiring), own_lamp
+        )
     if kind == "folder" and place:
         return FolderCamera(Path(place).expanduser(), lights)
     if kind == "simulator" and place:

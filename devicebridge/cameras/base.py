@@ -47,6 +47,7 @@ class Camera(ABC):
     exposure_range = (exposure, exposure)
     timing: Timing | None = None
     is_replay = False
+    has_own_lamp = False
     subjects: tuple[str, ...] = ()
     held = ""
 

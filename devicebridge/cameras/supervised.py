@@ -19,7 +19,8 @@ class SupervisedCamera(Camera):
     open_seconds = 15.0
     call_seconds = 2.0
 
-    def __init__(self, open_device: Callable[[], Camera]) -> None:
+    def __init__(self, open_device: Callable[[], Camera], has_own_lamp: bool) -> None:
+        self.has_own_lamp = has_own_lamp
         self._fault = ""
         with suppress(CameraError):
             self._device = self._call(open_device, self.open_seconds)

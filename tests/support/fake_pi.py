@@ -42,6 +42,13 @@ def standing_in(scene):
                 sys.modules.pop(name, None)
 
 
+def plug_in_webcam_with_own_lamp():
+    """On this machine as it is, with no pins."""
+    scene = Scene(cv2.imread("wrist.png", cv2.IMREAD_GRAYSCALE))
+    scene.daylight = scene.reflectance
+    cv2.VideoCapture = fake_video_capture(scene)
+
+
 def main():
     from devicebridge import cli
     from devicebridge.station import Station
