@@ -28,8 +28,12 @@ class FolderCamera(Camera):
         self._captures = 0
 
     @property
+    def path(self) -> Path:
+        return self._paths[self._captures % len(self._paths)]
+
+    @property
     def image(self) -> Frame:
-        return _read(self._paths[self._captures % len(self._paths)])
+        return read_image(self.path)
 
     def frame(self, *, since: float = 0) -> Frame:
         return self.image if self._lights.are_on else np.zeros_like(self.image)
@@ -39,7 +43,7 @@ class FolderCamera(Camera):
 
 
 @lru_cache(maxsize=1)
-def _read(path: Path) -> Frame:
+def read_image(path: Path) -> Frame:
     try:
         frame = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH)
     except (OSError, cv2.error):

@@ -1,23 +1,28 @@
-"""A camera that shows whichever wrist the operator chooses, held a little unsteadily."""
+"""A camera that shows whichever wrist or print the operator chooses, held a little unsteadily."""
 
 import time
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from devicebridge.cameras.base import HEIGHT, WIDTH, Camera, Frame
-from devicebridge.cameras.folder import FolderCamera
+from devicebridge.cameras.folder import FolderCamera, read_image
+from devicebridge.cameras.reflectance import Vein
 from devicebridge.errors import CameraError
 from devicebridge.lights import Lights
 
 NOBODY = "Nobody"
 SCREEN = "A screen"
-_SHARPEST_BANK = 860
+FLAT_PRINT = "A flat print"
+WRAPPED_PRINT = "A print round an arm"
+# The folders' images are taken to show wrists under this bank.
+_IMAGES_BANK = 860
 
 
 class SimulatedCamera(Camera):
-    """Each folder inside `folder` holds the frames of one wrist."""
+    """Each folder in `folder` holds one wrist's frames. Screens and prints show the first."""
 
     is_replay = True
 
@@ -25,7 +30,7 @@ class SimulatedCamera(Camera):
         self._wrists = {path.name: FolderCamera(path, lights) for path in sorted(folder.glob("*/"))}
         if not self._wrists:
             raise CameraError(f"{folder} needs a folder of images for each wrist.")
-        self.subjects = (*self._wrists, SCREEN, NOBODY)
+        self.subjects = (*self._wrists, SCREEN, FLAT_PRINT, WRAPPED_PRINT, NOBODY)
         self.held = self.subjects[0]
         self._lights = lights
         self._rng = np.random.default_rng()
@@ -41,17 +46,36 @@ class SimulatedCamera(Camera):
         return cv2.add(frame, grain)
 
     def move_on(self) -> None:
-        if self.held in self._wrists:
-            self._wrists[self.held].move_on()
+        self._shown.move_on()
+
+    @property
+    def _shown(self) -> FolderCamera:
+        return self._wrists.get(self.held, self._wrists[self.subjects[0]])
 
     def _scene(self) -> Frame:
         if self.held == NOBODY:
             return np.full((HEIGHT, WIDTH), 5, np.uint8)
         if self.held == SCREEN:
-            return self._wrists[self.subjects[0]].image
-        scene = self._wrists[self.held].frame()
-        # Invented, so that the banks can be told apart: veins fade away from one wavelength.
-        fade = min(0.6, abs(self._lights.bank - _SHARPEST_BANK) / 200)
-        return (
-            cv2.addWeighted(scene, 1 - fade, cv2.blur(scene, (25, 25)), fade, 0) if fade else scene
-        )
+            return self._shown.image
+        if not self._lights.are_on:
+            return np.zeros_like(self._shown.image)
+        return _under_bank(self._shown.path, self.held, self._lights.bank)
+
+
+@lru_cache(maxsize=4)
+def _under_bank(path: Path, subject: str, bank: int) -> Frame:
+    if bank == _IMAGES_BANK:
+        return read_image(path)
+    image = np.log1p(read_image(path), dtype=np.float32)
+    pixel = image.shape[1] / WIDTH
+    if subject not in (FLAT_PRINT, WRAPPED_PRINT):
+        # Veins are the dark lines that are wider than hair and narrower than the limb.
+        smooth = cv2.GaussianBlur(image, (0, 0), 1.5 * pixel)
+        brush = np.ones((2 * round(12 * pixel) + 1,) * 2, np.uint8)
+        veins = cv2.morphologyEx(smooth, cv2.MORPH_BLACKHAT, brush)
+        image += veins * (1 - Vein().contrast(bank) / Vein().contrast(_IMAGES_BANK))
+    if subject != FLAT_PRINT:
+        # Each bank stands at its own place round the lens, so it shades a round arm its own way.
+        outline = cv2.GaussianBlur(image, (0, 0), 15 * pixel)
+        image += 4 * pixel * np.cos(bank) * np.gradient(outline, axis=1)
+    return cv2.convertScaleAbs(np.expm1(image))
