@@ -2,17 +2,31 @@
 
 import secrets
 import time
+from dataclasses import dataclass
+from itertools import permutations
 
 import cv2
 import numpy as np
 
+from devicebridge.burst import take_burst
 from devicebridge.cameras.base import GAMMA, Camera, Frame
 from devicebridge.errors import IgnoredLedsError
-from devicebridge.exposure import NOTHING, correct_exposure, skin_level, skin_of, thumbnail
+from devicebridge.exposure import (
+    NOTHING,
+    USABLE,
+    correct_exposure,
+    linear,
+    right_exposure,
+    skin_level,
+    skin_of,
+    thumbnail,
+)
 from devicebridge.lights import Lights
 
-_LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
-_EXPOSURE_STEPS = 6
+# The orders of three lit and two dark frames in which a lit frame follows a dark one. All have as
+# many dark frames, so that no recording, of whatever brightness, passes for two of them.
+PLANS = sorted(set(permutations([True] * 3 + [False] * 2)) - {(True, True, True, False, False)})
+_FRAMES_TO_EXPOSE, _FRAMES_TO_COME_TO_REST = 12, 20
 # The least share of the skin's light that must come from the LEDs.
 _LED_SHARE = 0.25
 # A mean change of this share of the skin's brightness is a movement.
@@ -20,54 +34,77 @@ _MOVEMENT = 0.03
 _NEGLIGIBLE_DAYLIGHT = 0.01
 
 
-def linear(frame: Frame) -> Frame:
-    return cv2.LUT(frame, _LINEAR)
+@dataclass(frozen=True)
+class Shot:
+    """`picture` is made from the frame `lit`. `dark` is a frame without the LEDs, if any."""
+
+    picture: Frame
+    lit: Frame
+    dark: Frame | None = None
 
 
-def capture(camera: Camera, lights: Lights) -> Frame:
-    """The sharpest lit frame of a burst, less the daylight. Leaves the LEDs off."""
-
-    def take(lit: bool) -> Frame:
-        lights.switch(lit)
-        return camera.frame(since=time.monotonic() + 0.002)
-
+def capture(camera: Camera, lights: Lights) -> Shot:
+    """Take the sharpest lit frame of a burst, less the daylight. Leaves the LEDs off."""
+    # In an order that a recording cannot know.
+    plan = (True,) * 3 if camera.has_own_lamp else secrets.choice(PLANS)
     try:
-        for _ in range(_EXPOSURE_STEPS):
-            if not correct_exposure(camera, take(True)):
-                break
-        # In an order that a recording cannot know.
-        plan = [True, *secrets.SystemRandom().sample([True, True, False, False], 4), True]
-        burst = [take(lit) for lit in plan]
+        at_rest = _await_rest(camera, lights)
+        burst = take_burst(camera, lights, plan)
     finally:
         lights.switch(False)
-    return _develop(burst, plan)
+    return _develop(camera, [*at_rest, *burst], [*[True] * len(at_rest), *plan])
 
 
-def _develop(burst: list[Frame], plan: list[bool]) -> Frame:
+def _await_rest(camera: Camera, lights: Lights) -> list[Frame]:
+    """Light the scene, and return two frames once it is well exposed and still, or time is up."""
+    frames: list[Frame] = []
+    began = time.monotonic()
+    for number in range(_FRAMES_TO_COME_TO_REST):
+        lights.switch(True)
+        frames = [*frames[-1:], camera.frame(since=max(began, lights.steady_since))]
+        if (level := skin_level(frames[-1])) < NOTHING:
+            break
+        if number < _FRAMES_TO_EXPOSE and correct_exposure(camera, level, USABLE):
+            frames = []
+        elif len(frames) == 2 and not _has_moved(*map(thumbnail, frames)):
+            break
+    return frames
+
+
+def _develop(camera: Camera, burst: list[Frame], plan: list[bool]) -> Shot:
     lit = [number for number, is_lit in enumerate(plan) if is_lit]
     dark = [number for number, is_lit in enumerate(plan) if not is_lit]
-    best = max(lit, key=lambda number: _sharpness(burst[number]))
-    if skin_level(burst[best]) < NOTHING:
-        return burst[best]
+    # A slow LED driver would dim the top rows of a frame that follows a dark one.
+    best = max((n for n in lit if n - 1 not in dark), key=lambda n: _sharpness(burst[n]))
+    if (level := skin_level(burst[best])) < NOTHING:
+        return Shot(burst[best], burst[best])
+    brightening = (right_exposure(camera, level) / camera.exposure) ** (1 / GAMMA)
+    plain = cv2.convertScaleAbs(burst[best], alpha=brightening)
+    if not dark:
+        return Shot(plain, burst[best])
 
     small = [thumbnail(frame) for frame in burst]
     skin = skin_of(small[best])
     light = np.array([linear(each)[skin].mean() for each in small])
-    if light[dark].max() > (1 - _LED_SHARE) * light[lit].min():
+    if light[dark].max() >= (1 - _LED_SHARE) * light[lit].min():
         raise IgnoredLedsError(
             "The picture did not follow the LEDs. Hold up bare skin, and keep sunlight off it."
         )
 
     # A dark frame shows too little to see movement in, so the lit ones around it are compared.
-    nearest = min(dark, key=lambda number: abs(number - best))
+    nearest = min((n for n in dark if n < lit[-1]), key=lambda number: abs(number - best))
     around = (max(n for n in lit if n < nearest), min(n for n in lit if n > nearest))
-    change = max(cv2.absdiff(small[best], small[number]).sum() for number in around)
-    has_moved = change > _MOVEMENT * small[best][skin].sum()
+    has_moved = any(_has_moved(small[best], small[number]) for number in around)
     if has_moved or linear(small[nearest]).max() < _NEGLIGIBLE_DAYLIGHT * light[best]:
-        return burst[best]
+        return Shot(plain, burst[best], burst[nearest])
     led_light = np.maximum(linear(burst[best]) - linear(burst[nearest]), 0)
     led_light *= light[best] / (light[best] - light[nearest])
-    return np.asarray(cv2.convertScaleAbs(led_light ** np.float32(1 / GAMMA), alpha=255))
+    picture = cv2.convertScaleAbs(led_light ** np.float32(1 / GAMMA), alpha=255 * brightening)
+    return Shot(picture, burst[best], burst[nearest])
+
+
+def _has_moved(small: Frame, other: Frame) -> bool:
+    return bool(cv2.absdiff(small, other).sum() > _MOVEMENT * small[skin_of(small)].sum())
 
 
 def _sharpness(frame: Frame) -> float:

@@ -41,13 +41,14 @@ class Door:
         logger.info("Relay pin %s is pulsed for %g s", self._relay.pin, self._relay_seconds)
         return True
 
-    def signal(self, is_match: bool) -> None:
+    def signal(self, is_match: bool, *, is_final: bool) -> None:
+        """The buzzer is silent while the station goes on trying."""
         shown, hidden = (self._match_led, self._refusal_led)[:: 1 if is_match else -1]
         if hidden:
             hidden.off()
         if shown:
             shown.blink(_SIGNAL_SECONDS, 0, n=1)
-        if self._buzzer:
+        if self._buzzer and is_final:
             self._buzzer.blink(0.1, 0.1, n=1 if is_match else 3)
 
     def lock(self) -> None:

@@ -1,56 +1,73 @@
-"""Notice a wrist while the LEDs are otherwise off."""
+"""Follow a wrist as it comes, stays and leaves, while the LEDs are otherwise off."""
 
+import math
 import threading
 import time
 
 from devicebridge.cameras.base import Camera
-from devicebridge.capture import linear
-from devicebridge.exposure import thumbnail
+from devicebridge.lookout import Lookout
+from devicebridge.protocol import Presented
 from devicebridge.rig import Pins
 
-# Something is near if this share of the view gains this much linear light from a flash.
-_NEAR_SHARE, _NEAR_GAIN = 0.08, 0.02
-_LOOKS_TO_BE_SURE = 2
+_SECONDS_BETWEEN_READINGS = 0.02
+_SECONDS_TO_BE_GONE, _LOOKS_TO_BE_GONE = 0.4, 2
 
 
 class Presence:
-    """Tells of each wrist once, and of the next only after the view has been empty."""
+    """Tells of a wrist once, and again only if asked to, or after the view has been empty."""
 
     def __init__(self, camera: Camera, pins: Pins) -> None:
-        self._camera, self._pins = camera, pins
-        self.seconds_between_looks = 0.5 if pins.proximity is None else 0.1
-        self._is_present = False
-        self._looks_against = 0
+        self._proximity = pins.proximity
+        self._lookout = Lookout(camera, pins.lights)
+        self.is_present = False
+        self._empty_looks: list[float] = []
+        self._again_at = math.inf
         self._pressed = threading.Event()
         if pins.button is not None:
             pins.button.when_pressed = self._pressed.set
 
+    @property
+    def next_look(self) -> float:
+        if self._proximity is None:
+            return self._lookout.due
+        return time.monotonic() + _SECONDS_BETWEEN_READINGS
+
     def assume_present(self) -> None:
         """A wrist that an operator was dealing with must leave before it counts as new."""
-        self._is_present, self._looks_against = True, 0
+        self.is_present, self._empty_looks, self._again_at = True, [], math.inf
         self._pressed.clear()
 
-    def has_arrived(self) -> bool:
+    def tell_again_in(self, seconds: float | None) -> None:
+        self._again_at = math.inf if seconds is None else time.monotonic() + seconds
+
+    def look(self) -> Presented | None:
         if self._pressed.is_set():
             self.assume_present()
-            return True
-        is_near = self.is_near()
-        self._looks_against = 0 if is_near == self._is_present else self._looks_against + 1
-        if self._looks_against < _LOOKS_TO_BE_SURE:
-            return False
-        self._is_present, self._looks_against = is_near, 0
-        return is_near
+            return Presented()
+        is_near = self._is_near()
+        if is_near is False:
+            self._note_empty_view()
+        if not is_near:
+            return None
+        self._empty_looks = []
+        if self.is_present and time.monotonic() < self._again_at:
+            return None
+        presented = Presented(is_again=self.is_present)
+        self.assume_present()
+        return presented
 
-    def is_near(self) -> bool:
-        if self._pins.proximity is not None:
-            return bool(self._pins.proximity.is_active)
-        # One fixed exposure, so that what counts as near does not depend on the last wrist.
-        self._camera.exposure = Camera.exposure
-        dark = self._camera.frame(since=time.monotonic() + 0.002)
-        self._pins.lights.switch(True)
-        try:
-            lit = self._camera.frame(since=time.monotonic() + 0.002)
-        finally:
-            self._pins.lights.switch(False)
-        gain = linear(thumbnail(lit)) - linear(thumbnail(dark))
-        return bool((gain > _NEAR_GAIN).mean() > _NEAR_SHARE)
+    def _note_empty_view(self) -> None:
+        if self.is_present:
+            self._empty_looks.append(now := time.monotonic())
+            self.is_present = (
+                len(self._empty_looks) < _LOOKS_TO_BE_GONE
+                or now < self._empty_looks[0] + _SECONDS_TO_BE_GONE
+            )
+
+    def _is_near(self) -> bool | None:
+        if self._proximity is None:
+            return self._lookout.is_near(was_near=self.is_present)
+        if self._proximity.is_active and not self.is_present:
+            # Read twice, so that a spike on the wire is not a wrist.
+            time.sleep(_SECONDS_BETWEEN_READINGS)
+        return bool(self._proximity.is_active)

@@ -2,25 +2,31 @@
 
 import logging
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import cv2
 from msgspec.structs import replace
 from websockets.sync.client import ClientConnection
 
-from devicebridge import protocol
+from devicebridge import __version__, protocol
 from devicebridge.cameras.base import WIDTH, Camera, Frame
 from devicebridge.capture import capture
-from devicebridge.errors import CameraError, IgnoredLedsError, RestartNeededError
-from devicebridge.exposure import correct_exposure
+from devicebridge.errors import CameraError, IgnoredLedsError, ProtocolError, RestartNeededError
+from devicebridge.exposure import NOTHING, correct_exposure, skin_level
 from devicebridge.presence import Presence
 from devicebridge.rig import Pins
+from devicebridge.skin import SkinMeter
 
 logger = logging.getLogger(__name__)
 
 # A new exposure takes a few frames to show. Correcting sooner would overshoot.
 _FRAMES_BETWEEN_CORRECTIONS = 8
 _CAPTURE_SIDE = 3280
+# A look takes a few frames, in which an order would wait. So none starts while one is expected.
+_SECONDS_FOR_AN_ANSWER = 1.0
+# After a scene that ignored the LEDs, so that a recording gets few guesses at their order.
+_SECONDS_BETWEEN_GUESSES = 2.5
 
 
 class Station:
@@ -29,17 +35,23 @@ class Station:
     restart_after_seconds = 8.0
 
     def __init__(
-        self, camera: Camera, pins: Pins, presence: Presence, socket: ClientConnection
+        self,
+        camera: Camera,
+        pins: Pins,
+        presence: Presence,
+        socket: ClientConnection,
+        has_rival: Callable[[], bool] = lambda: False,
     ) -> None:
         self._camera, self._lights, self._door = camera, pins.lights, pins.door
         self._presence = presence
-        self._socket = socket
+        self._skin_meter = SkinMeter(camera, pins.lights)
+        self._socket, self._has_rival = socket, has_rival
         self._is_unattended = False
         self._fault = ""
         self._reported: protocol.Status | None = None
         self._frames = 0
         self._watched_until = self._lit_until = self._faulted_at = 0.0
-        self._work_due = self._heartbeat_due = 0.0
+        self._work_due = self._heartbeat_due = self._next_guess = 0.0
 
     def serve(self) -> None:
         """Runs until the link is lost, and leaves the LEDs off and the door locked."""
@@ -50,8 +62,7 @@ class Station:
                 if time.monotonic() >= self._work_due:
                     self._work()
                 with suppress(TimeoutError):
-                    wait = max(0, self._work_due - time.monotonic())
-                    self._obey(protocol.decode_command(self._socket.recv(wait)))
+                    self._receive(self._socket.recv(max(0, self._work_due - time.monotonic())))
         finally:
             self._lights.switch(False)
             self._door.lock()
@@ -62,7 +73,17 @@ class Station:
 
     @property
     def _is_streaming(self) -> bool:
-        return self._is_watched and time.monotonic() < self._lit_until
+        # A camera's own lamp cannot rest, nor flash to find the next wrist.
+        may_be_lit = time.monotonic() < self._lit_until or self._camera.has_own_lamp
+        return self._is_watched and may_be_lit
+
+    def _receive(self, data: bytes | str) -> None:
+        try:
+            command = protocol.decode_command(data)
+        except ProtocolError as error:
+            logger.warning("Skipping an order, perhaps of a later release. %s", error)
+        else:
+            self._obey(command)
 
     def _obey(self, command: protocol.Command) -> None:
         now = time.monotonic()
@@ -77,14 +98,18 @@ class Station:
             case protocol.KeepLit():
                 self._keep_lit()
             case protocol.Settings(unattended, bank):
-                self._is_unattended = unattended
+                self._is_unattended = unattended and not self._camera.has_own_lamp
                 self._lights.select(bank)
             case protocol.Hold(subject):
                 self._camera.hold(subject)
             case protocol.Capture():
                 self._send(self._capture(command))
-            case protocol.Signal(is_match):
-                self._door.signal(is_match)
+                if self._is_unattended and not self._is_watched:
+                    self._work_due = time.monotonic() + _SECONDS_FOR_AN_ANSWER
+            case protocol.Signal(is_match, again_in):
+                self._door.signal(is_match, is_final=again_in is None)
+                self._presence.tell_again_in(again_in)
+                self._work_due = self._presence.next_look
             case protocol.Unlock() if self._door.unlock(command):
                 self._send(protocol.Unlocked(command.id))
 
@@ -106,9 +131,7 @@ class Station:
                 self._work_due = max(self._work_due + pace, started)
                 self._send_preview()
             else:
-                self._look_out()
-                pause = 0 if self._is_streaming else self._presence.seconds_between_looks
-                self._work_due = time.monotonic() + pause
+                self._work_due = self._look_out()
         except CameraError as error:
             self._note_fault(error)
             self._work_due = time.monotonic() + 0.5
@@ -120,26 +143,35 @@ class Station:
         self._send(protocol.Preview(_encode(frame, ".jpg", WIDTH)))
         self._presence.assume_present()
         self._frames += 1
-        if self._frames % _FRAMES_BETWEEN_CORRECTIONS == 0:
-            correct_exposure(self._camera, frame)
+        is_due = self._frames % _FRAMES_BETWEEN_CORRECTIONS == 0
+        if is_due and (level := skin_level(frame)) >= NOTHING:
+            correct_exposure(self._camera, level)
 
-    def _look_out(self) -> None:
+    def _look_out(self) -> float:
+        """Returns when to work again."""
         if self._fault or not (self._is_watched or self._is_unattended):
             # Finds a loose cable before someone needs the camera.
             self._camera.frame()
             self._fault = ""
-        elif self._presence.has_arrived():
-            if self._is_watched:
-                self._keep_lit()
-            else:
-                self._send(protocol.Presented())
+            return time.monotonic() + 0.5
+        if time.monotonic() < self._next_guess:
+            return self._next_guess
+        if not (presented := self._presence.look()):
+            return self._presence.next_look
+        if self._is_watched:
+            self._keep_lit()
+            return 0
+        self._send(presented)
+        return time.monotonic() + _SECONDS_FOR_AN_ANSWER
 
     def _capture(self, command: protocol.Capture) -> protocol.Report:
         usual_bank = self._lights.bank
         try:
             self._lights.select(command.bank)
-            frame = capture(self._camera, self._lights)
+            bank, shot = self._lights.bank, capture(self._camera, self._lights)
+            skin = self._skin_meter.measure(shot, command.skin_banks)
         except IgnoredLedsError as error:
+            self._next_guess = time.monotonic() + _SECONDS_BETWEEN_GUESSES
             logger.warning("Capture refused: %s", error)
             return protocol.CaptureFailed(command.id, str(error), ignored_leds=True)
         except CameraError as error:
@@ -151,7 +183,9 @@ class Station:
             # Banks are compared on one and the same wrist.
             if not command.bank:
                 self._camera.move_on()
-        return protocol.Captured(command.id, _encode(frame, ".png", _CAPTURE_SIDE))
+        return protocol.Captured(
+            command.id, _encode(shot.picture, ".png", _CAPTURE_SIDE), bank, skin
+        )
 
     def _note_fault(self, error: CameraError) -> None:
         self._lights.switch(False)
@@ -166,10 +200,13 @@ class Station:
             subjects=self._camera.subjects,
             held=self._camera.held,
             fault=self._fault,
-            banks=self._lights.banks,
+            banks=() if self._camera.has_own_lamp else self._lights.banks,
             has_relay=self._door.has_relay,
             is_replay=self._camera.is_replay,
             is_resting=self._is_watched and not self._is_streaming,
+            release=__version__,
+            has_own_lamp=self._camera.has_own_lamp,
+            has_rival=self._has_rival(),
         )
         if status != self._reported or time.monotonic() >= self._heartbeat_due:
             self._send(replace(status, clock=time.monotonic()))

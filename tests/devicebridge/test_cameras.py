@@ -25,7 +25,7 @@ def test_a_folder_is_dark_without_leds_and_holds_one_image_until_it_moves_on(tmp
         pins.lights.switch(True)
         assert [camera.frame().max() for _ in range(2)] == [100, 100]
         for level in (100, 200, 100):
-            assert capture(camera, pins.lights).max() == level
+            assert capture(camera, pins.lights).picture.max() == level
             camera.move_on()
 
 
@@ -37,7 +37,7 @@ def test_the_simulator_holds_up_the_chosen_wrist_and_is_dark_without_leds(tmp_pa
         assert camera.frame().max() < 10
         for subject, level in (("Ben", 200), ("unknown", 200), ("Ada", 100), ("Nobody", 6)):
             camera.hold(subject)
-            assert capture(camera, pins.lights).mean() == pytest.approx(level, abs=3)
+            assert capture(camera, pins.lights).picture.mean() == pytest.approx(level, abs=3)
 
 
 def test_a_damaged_image_is_a_fault_that_the_next_capture_gets_past(tmp_path):
@@ -48,7 +48,7 @@ def test_a_damaged_image_is_a_fault_that_the_next_capture_gets_past(tmp_path):
             capture(camera, pins.lights)
         assert not pins.lights.are_on
         camera.move_on()
-        assert capture(camera, pins.lights).max() == 100
+        assert capture(camera, pins.lights).picture.max() == 100
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,12 @@ import time
 import uuid
 from contextlib import ExitStack, suppress
 
+import msgspec
+import numpy as np
 import pytest
 from websockets.sync.server import serve
 
-from devicebridge import link, protocol
+from devicebridge import __version__, link, protocol
 from devicebridge.errors import BridgeError
 from devicebridge.presence import Presence
 from devicebridge.rig import open_rig
@@ -43,16 +45,18 @@ class Server:
 def connect(scene):
     with ExitStack() as running:
 
-        def start(**wiring):
+        def start(source="pi", **wiring):
             server = Server()
             listener = running.enter_context(serve(server.listen, "127.0.0.1", 0))
             threading.Thread(target=listener.serve_forever).start()
-            camera, pins = running.enter_context(open_rig("pi", Wiring(**wiring)))
+            camera, pins = running.enter_context(open_rig(source, Wiring(**wiring)))
             address = f"http://127.0.0.1:{listener.socket.getsockname()[1]}"
+
+            server.presence = Presence(camera, pins)
 
             def run():
                 with suppress(BridgeError), link.dial(address, "", "") as socket:
-                    Station(camera, pins, Presence(camera, pins), socket).serve()
+                    Station(camera, pins, server.presence, socket).serve()
 
             server.bridge = threading.Thread(target=run)
             server.bridge.start()
@@ -71,6 +75,11 @@ def times_on(scene, pin):
 def wait_for_flashes(scene, count):
     wanted = times_on(scene, LED_PIN) + count
     eventually(lambda: times_on(scene, LED_PIN) >= wanted)
+
+
+def leave(scene, server):
+    scene.led_strength = 0
+    eventually(lambda: not server.presence.is_present)
 
 
 def test_an_idle_station_is_dark_and_a_lost_link_leaves_it_dark_and_locked(scene, connect):
@@ -93,7 +102,7 @@ def test_the_leds_rest_without_a_wrist_and_wake_for_one(scene, connect, monkeypa
     eventually(
         lambda: any(s.is_resting and not s.leds_on for s in server.received(protocol.Status))
     )
-    wait_for_flashes(scene, 3)
+    leave(scene, server)
     frames = len(server.received(protocol.Preview))
     wait_for_flashes(scene, 1)
     assert len(server.received(protocol.Preview)) == frames
@@ -104,10 +113,13 @@ def test_the_leds_rest_without_a_wrist_and_wake_for_one(scene, connect, monkeypa
 def test_a_wrist_is_presented_once_until_it_leaves_or_the_button_is_pressed(scene, connect):
     server = connect(**DOOR)
     server.send(protocol.Settings(unattended=True, bank=0))
-    for strength, presented in ((1, 1), (0, 1), (1, 2)):
-        scene.led_strength = strength
+    for presented in (1, 2):
+        scene.led_strength = 1
+        eventually(lambda: len(server.received(protocol.Presented)) == presented)  # noqa: B023
+        server.send(protocol.Signal(is_match=True))
         wait_for_flashes(scene, 5)
-        assert len(server.received(protocol.Presented)) == presented
+        assert server.received(protocol.Presented) == [protocol.Presented()] * presented
+        leave(scene, server)
     scene.header.drive(BUTTON, False)
     eventually(lambda: len(server.received(protocol.Presented)) == 3)
     assert not server.received(protocol.Preview)
@@ -139,3 +151,72 @@ def test_a_capture_can_name_a_bank_and_then_returns_to_the_chosen_one(scene, con
     eventually(lambda: server.received(protocol.Captured) and scene.header.is_high(27))
     assert times_on(scene, LED_PIN) > 1
     assert times_on(scene, 22) == 0
+
+
+def test_a_wrist_that_stays_is_presented_again_when_the_server_asks(scene, connect):
+    server = connect(**DOOR)
+    server.send(protocol.Settings(unattended=True, bank=0))
+    eventually(lambda: server.received(protocol.Presented))
+    server.send(protocol.Signal(is_match=False, again_in=0.1))
+    eventually(lambda: protocol.Presented(is_again=True) in server.reports)
+    assert times_on(scene, BUZZER) == 0
+
+    scene.led_strength = 0
+    server.send(protocol.Signal(is_match=False, again_in=0.1))
+    leave(scene, server)
+    scene.led_strength = 1
+    eventually(lambda: len(server.received(protocol.Presented)) == 3)
+    assert [each.is_again for each in server.received(protocol.Presented)] == [False, True, False]
+
+
+@pytest.mark.parametrize(("source", "flashes"), [("pi", 12), ("usb:0", 2)])
+def test_with_nobody_there_the_leds_are_lit_a_tenth_of_the_time_at_most(
+    scene, connect, source, flashes
+):
+    scene.reflectance = np.zeros_like(scene.reflectance)
+    server = connect(source)
+    server.send(protocol.Settings(unattended=True, bank=0))
+    wait_for_flashes(scene, flashes)
+    first, *_, last = scene.header.rises(LED_PIN)
+    assert scene.header.seconds_high(LED_PIN, last) <= 0.1 * (last - first)
+    assert not server.received(protocol.Presented)
+
+
+def test_daylight_that_keeps_rising_is_no_wrist(scene, connect):
+    scene.led_strength = 0
+    scene.before_frame = lambda _: setattr(scene, "daylight", min(scene.daylight + 0.03, 1))
+    server = connect()
+    server.send(protocol.Settings(unattended=True, bank=0))
+    wait_for_flashes(scene, 6)
+    assert not server.received(protocol.Presented)
+
+
+@pytest.mark.parametrize("rows", [slice(0, 150), slice(330, 480)])
+def test_a_wrist_at_the_edge_of_the_view_is_noticed(scene, connect, rows):
+    scene.reflectance = np.zeros_like(scene.reflectance)
+    scene.reflectance[rows] = 0.4
+    server = connect()
+    server.send(protocol.Settings(unattended=True, bank=0))
+    assert eventually(lambda: server.received(protocol.Presented)) == [protocol.Presented()]
+
+
+def test_a_camera_with_its_own_lamp_says_so_and_never_works_unattended(scene, connect):
+    scene.daylight = scene.reflectance
+    looks = []
+    server = connect("usb:0", own_lamp=True)
+    server.presence.look = lambda: looks.append(1)
+    server.send(protocol.Settings(unattended=True, bank=0), protocol.Capture(uuid.uuid4()))
+    eventually(lambda: server.received(protocol.Captured))
+    frames = []
+    scene.before_frame = frames.append
+    eventually(lambda: len(frames) > 1)
+    assert server.received(protocol.Status)[0].has_own_lamp
+    assert not looks
+
+
+def test_an_order_of_a_later_release_is_skipped(connect):
+    server = connect()
+    server.socket.send(msgspec.msgpack.encode({"type": "Dance"}))
+    server.socket.send(msgspec.msgpack.encode({"type": "Watch", "colour": True}))
+    eventually(lambda: server.received(protocol.Preview))
+    assert server.received(protocol.Status)[0].release == __version__
