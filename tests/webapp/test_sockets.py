@@ -6,13 +6,14 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import numpy as np
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from benchmarks.browser import Browser
 from devicebridge import link, protocol
 from devicebridge.errors import RefusedError
-from tests.support.frames import ADA, png
+from tests.support.frames import ADA, png, saved
 from tests.support.processes import LINK, Process, eventually
 
 
@@ -194,3 +195,30 @@ def test_a_flood_of_preview_crowds_out_no_command_and_no_result(browser, station
         assert "No match" in page.result().text
     attempt = re.search(r"/logs/attempts/[\w-]+/", page.result().text)[0]
     assert "No match" in browser.get(f"{attempt}outcome/").text
+
+
+def test_an_interrupted_led_calibration_stores_nothing(browser, station):
+    station_id, bridge = station
+    bridge.send(protocol.encode(protocol.Status(leds_on=False, banks=(860, 740))))
+    eventually(lambda: "860, 740" in browser.get(f"/stations/{station_id}/").text)
+    with ThreadPoolExecutor() as pool:
+        page = pool.submit(browser.submit, f"/stations/{station_id}/banks/")
+        for file in (png(ADA, 0), saved(np.zeros((480, 640), np.uint8), "PNG")):
+            asked = _command(bridge, protocol.Capture)
+            bridge.send(protocol.encode(protocol.Captured(asked.id, file)))
+        assert "Nothing was changed" in page.result().text
+    assert "860 nm, the first in the wiring file" in browser.get(f"/stations/{station_id}/").text
+
+
+def test_two_bridges_with_one_credential_say_so(server, browser, tmp_path):
+    station_id, config = browser.add_station(uuid.uuid4().hex)
+    config.save(tmp_path / "station.json")
+    (tmp_path / "wrist.png").write_bytes(png(ADA, 0))
+    impatient = (
+        "from devicebridge import cli, link; link.Link.seconds_after_displacement = 3; cli.main()"
+    )
+    command = ("python", "-c", impatient, "run", "--config", "station.json", "--camera", "folder:.")
+    with Process(*command, folder=tmp_path) as first, Process(*command, folder=tmp_path) as second:
+        for bridge in (first, second):
+            bridge.wait_for("Another bridge has connected with this station's credential")
+        eventually(lambda: "Two bridges are using" in browser.get(f"/stations/{station_id}/").text)

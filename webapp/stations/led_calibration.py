@@ -1,6 +1,7 @@
 """Find the bank of LEDs under which a station sees veins best."""
 
 from dataclasses import dataclass
+from http import HTTPStatus
 
 from ml.engine.quality import vein_area_and_depth
 from webapp.audit import trail
@@ -10,7 +11,7 @@ from webapp.core.engine import engine
 from webapp.core.errors import Refusal
 from webapp.core.images import decode_frame
 from webapp.stations import messaging
-from webapp.stations.captures import capture_frame
+from webapp.stations.captures import request_capture
 from webapp.stations.models import Station
 
 
@@ -30,21 +31,35 @@ class BankTrial:
 def calibrate_banks(*, station: Station, actor: trail.AuditActor) -> list[BankTrial]:
     """Capture under each bank of LEDs, and keep the bank that shows the veins best.
 
-    The bridge exposes each capture for the skin. The frames are not kept.
+    Nothing is stored unless every bank gave a usable frame: a wrist that is taken away halfway
+    would otherwise leave the choice to whichever banks came first. The frames are not kept.
     """
+    _require_no_skin_check(station)
     trials = [_try(station, bank) for bank in sorted(station.reported.get("banks", ()))]
-    if usable := [trial for trial in trials if not trial.problem]:
-        station.bank = max(usable, key=lambda trial: trial.contrast).bank
+    if is_complete(trials):
         with write_transaction():
+            _require_no_skin_check(station)
+            station.bank = max(trials, key=lambda trial: trial.contrast).bank
             station.save(update_fields=["bank"])
             trail.record(actor, Action.STATION_CALIBRATED, station, bank=station.bank)
             messaging.on_commit(lambda: messaging.send_settings(station))
     return trials
 
 
+def is_complete(trials: list[BankTrial]) -> bool:
+    return bool(trials) and not any(trial.problem for trial in trials)
+
+
+def _require_no_skin_check(station: Station) -> None:
+    station.refresh_from_db(fields=["skin_limits"])
+    if station.skin_check:
+        message = "The skin check holds for the bank in use. Switch it off before you calibrate."
+        raise Refusal("skin_check_on", message, HTTPStatus.CONFLICT)
+
+
 def _try(station: Station, bank: int) -> BankTrial:
     try:
-        survey = engine().survey(decode_frame(capture_frame(station=station, bank=bank)))
+        survey = engine().survey(decode_frame(request_capture(station=station, bank=bank).png))
     except Refusal as refusal:
         return BankTrial(bank, problem=refusal.message)
     if survey.flaw:

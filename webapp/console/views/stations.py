@@ -16,7 +16,7 @@ from webapp.console.pages import post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.core.addresses import site_address
 from webapp.stations import messaging, pairing, services
-from webapp.stations.led_calibration import calibrate_banks
+from webapp.stations.led_calibration import calibrate_banks, is_complete
 from webapp.stations.models import Station
 
 
@@ -58,7 +58,8 @@ def banks(request: StaffRequest, station_id: UUID) -> HttpResponse:
         return render(request, "stations/banks.html", {"station": station})
     station = take_station(request, station_id)
     trials = calibrate_banks(station=station, actor=request.user)
-    return render(request, "stations/bank_trials.html", {"station": station, "trials": trials})
+    context = {"station": station, "trials": trials, "is_stored": is_complete(trials)}
+    return render(request, "stations/bank_trials.html", context)
 
 
 @require_POST
