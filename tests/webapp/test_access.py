@@ -53,6 +53,7 @@ PAGES = {
         """people/import/ people/groups/ people/groups/*/remove/ people/*/access/ people/*/export/
         people/*/erase/ enrol/*/*/remove/ duplicates/*/dismiss/ stations/ stations/*/
         stations/*/pair/ stations/*/revoke/ stations/*/banks/ stations/*/hold/ stations/*/kiosk/
+        stations/*/skin/ stations/*/skin/measure/ stations/*/skin/change/ stations/test-sheet.pdf
         settings/site/ settings/consent/ settings/staff/ settings/staff/*/ settings/staff/*/reset/
         settings/api-keys/ settings/api-keys/*/revoke/ settings/webhooks/ settings/webhooks/*/
         lab/compare/ lab/compare/capture/ lab/images/ lab/images/*.png lab/trials/ lab/trials/*/

@@ -44,6 +44,7 @@ class Action(models.TextChoices):
     STATION_ADDED = "station.added", "Added a station"
     STATION_CHANGED = "station.changed", "Changed a station"
     STATION_CALIBRATED = "station.calibrated", "Calibrated a station's LEDs"
+    SKIN_CHECK_CHANGED = "station.skin_check_changed", "Switched a skin check on or off"
     CODE_ISSUED = "station.code_issued", "Issued a pairing code"
     STATION_PAIRED = "station.paired", "Paired"
     STATION_REVOKED = "station.revoked", "Revoked a station"

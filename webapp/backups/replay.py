@@ -19,7 +19,7 @@ from webapp.people import services as people
 from webapp.people.models import Group, Person
 from webapp.privacy import erasure
 from webapp.privacy.retention import expire_biometrics
-from webapp.stations import pairing
+from webapp.stations import pairing, skin_check
 from webapp.stations.models import Station
 
 _RESTORE = "restore"
@@ -115,6 +115,7 @@ REPEATS: dict[str, Callable[..., Any]] = {
     Action.STATION_PAIRED: _revoke,
     Action.STATION_REVOKED: _revoke,
     Action.STATION_CHANGED: _change_station,
+    Action.SKIN_CHECK_CHANGED: lambda row, limits: skin_check.store(station=row, limits=limits),
     Action.KIOSK_LINKED: lambda station: pairing.issue_kiosk_path(station=station, actor=_RESTORE),
     Action.WEBHOOK_REMOVED: lambda webhook: remove_webhook(webhook=webhook, actor=_RESTORE),
     Action.LAB_REMOVED: lambda row: lab.remove(row=row, actor=_RESTORE),

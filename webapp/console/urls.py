@@ -16,6 +16,7 @@ from webapp.console.views import (
     people,
     recognise,
     site_settings,
+    skin_check,
     stations,
     webhooks,
 )
@@ -68,6 +69,10 @@ _STATIONS = [
     path("stations/<uuid:station_id>/pair/", stations.pair_again, name="pair-station"),
     path("stations/<uuid:station_id>/revoke/", stations.revoke, name="revoke-station"),
     path("stations/<uuid:station_id>/banks/", stations.banks, name="banks"),
+    path("stations/<uuid:station_id>/skin/", skin_check.set_up, name="skin-check"),
+    path("stations/<uuid:station_id>/skin/measure/", skin_check.measure, name="skin-measure"),
+    path("stations/<uuid:station_id>/skin/change/", skin_check.change, name="skin-change"),
+    path("stations/test-sheet.pdf", skin_check.sheet, name="skin-sheet"),
     path("stations/<uuid:station_id>/hold/", stations.hold, name="hold"),
     path("stations/<uuid:station_id>/kiosk/", stations.kiosk_link, name="kiosk-link"),
     path("unlock/", doors.unlock, name="unlock"),

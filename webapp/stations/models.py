@@ -1,4 +1,5 @@
 import uuid
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -6,8 +7,19 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+import devicebridge
 from devicebridge.protocol import HEARTBEAT_SECONDS
 from webapp.people.models import Group
+
+
+@dataclass(frozen=True)
+class SkinCheck:
+    """The range that skin gives: the veins' contrast under `other_bank`, over that under `bank`."""
+
+    bank: int
+    other_bank: int
+    low: float
+    high: float
 
 
 class Station(models.Model):
@@ -24,6 +36,8 @@ class Station(models.Model):
     is_unattended = models.BooleanField("unattended", default=False)
     allowed_groups = models.ManyToManyField(Group, blank=True, related_name="stations")
     bank = models.PositiveIntegerField(default=0)
+    # The fields of a `SkinCheck`. Empty while the check is off.
+    skin_limits = models.JSONField(default=dict)
     kiosk_digest = models.CharField(max_length=64, blank=True, db_index=True)
     # The browser session that has the station, under a lease that its preview renews.
     holder = models.CharField(max_length=64, blank=True)
@@ -58,6 +72,44 @@ class Station(models.Model):
         return self.is_online and not self.reported.get("fault")
 
     @property
+    def needs_update(self) -> bool:
+        return bool(self.reported) and self.reported.get("release") != devicebridge.__version__
+
+    @property
+    def has_rival(self) -> bool:
+        return self.is_online and bool(self.reported.get("has_rival"))
+
+    @property
+    def has_own_lamp(self) -> bool:
+        return bool(self.reported.get("has_own_lamp"))
+
+    @property
+    def works_unattended(self) -> bool:
+        """Without the light check, a screen would do for a wrist."""
+        return self.is_unattended and not self.has_own_lamp
+
+    @property
+    def bank_in_use(self) -> int:
+        banks: list[int] = self.reported.get("banks", [])
+        return self.bank if self.bank in banks or not banks else banks[0]
+
+    @property
+    def other_banks(self) -> tuple[int, ...]:
+        return tuple(sorted(set(self.reported.get("banks", [])) - {self.bank_in_use}))
+
+    @property
+    def skin_check(self) -> SkinCheck | None:
+        return SkinCheck(**self.skin_limits) if self.skin_limits else None
+
+    @property
+    def lacks_skin_banks(self) -> bool:
+        """Whether the skin check is on, and the bridge cannot measure for it."""
+        if not (check := self.skin_check):
+            return False
+        has_banks = check.bank == self.bank_in_use and check.other_bank in self.other_banks
+        return not (has_banks and self.reported.get("release"))
+
+    @property
     def bridge_group(self) -> str:
         return f"bridge.{self.pk.hex}"
 
@@ -78,6 +130,25 @@ class Capture(models.Model):
 
     def __str__(self) -> str:
         return f"capture {self.pk}"
+
+
+class SkinTrial(models.Model):
+    """One measurement made while the skin check is being set up. It names nobody."""
+
+    class Kind(models.TextChoices):
+        FLAT_PRINT = "flat_print", "The sheet, flat"
+        WRAPPED_PRINT = "wrapped_print", "The sheet, wrapped round an arm"
+        WRIST = "wrist", "Living skin"
+
+    station = models.ForeignKey(Station, models.CASCADE, related_name="skin_trials")
+    kind = models.CharField(max_length=20, choices=Kind)
+    bank = models.PositiveIntegerField()
+    # By each other bank, the veins' contrast under it over that under `bank`.
+    ratios = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"skin trial {self.pk}"
 
 
 class StationEvent(models.Model):
