@@ -3,24 +3,28 @@
 import asyncio
 from datetime import timedelta
 
+import msgspec
+import numpy as np
 import pytest
 from asgiref.sync import async_to_sync
 from asgiref.testing import ApplicationCommunicator
 from channels.layers import get_channel_layer
 from django.utils import timezone
 
-from devicebridge import protocol
-from tests.support.frames import ADA, STRANGER, png
+import webapp
+from devicebridge import __version__, protocol
+from tests.support.frames import ADA, STRANGER, png, saved
 from webapp.asgi import application
-from webapp.attempts.models import Attempt
-from webapp.doors import unlocking
+from webapp.attempts.models import Attempt, MissStreak
+from webapp.doors import unattended, unlocking
 from webapp.people.models import Group, Person
 from webapp.stations import messaging, pairing
 from webapp.stations.models import Station, StationEvent
 
 
 class Bridge(ApplicationCommunicator):
-    def __init__(self, credential):
+    def __init__(self, credential, bank=0, **status):
+        self.bank, self.status = bank, {"has_relay": True, "release": __version__} | status
         headers = [(b"authorization", f"Bearer {credential}".encode())]
         super().__init__(
             application,
@@ -31,7 +35,7 @@ class Bridge(ApplicationCommunicator):
         await self.send_input({"type": "websocket.connect"})
         await self.receive_output(30)
         await self.heartbeat()
-        assert await self.command() == protocol.Settings(unattended=True, bank=0)
+        assert await self.command() == protocol.Settings(unattended=True, bank=self.bank)
         return self
 
     async def __aexit__(self, *_):
@@ -42,10 +46,20 @@ class Bridge(ApplicationCommunicator):
         await self.send_input({"type": "websocket.receive", "bytes": protocol.encode(report)})
 
     async def heartbeat(self):
-        await self.report(protocol.Status(leds_on=False, has_relay=True))
+        await self.report(protocol.Status(leds_on=False, **self.status))
 
     async def command(self):
         return protocol.decode_command((await self.receive_output(60))["bytes"])
+
+    async def answer(self, file, is_again=False, **measured):
+        """Present a wrist. Returns whether the door was unlocked, and the signal."""
+        await self.report(protocol.Presented(is_again))
+        commands = [await self.command()]
+        if isinstance(commands[0], protocol.Capture):
+            await self.report(protocol.Captured(commands[0].id, file, **measured))
+        while not isinstance(commands[-1], protocol.Signal):
+            commands.append(await self.command())
+        return any(isinstance(each, protocol.Unlock) for each in commands), commands[-1]
 
 
 @pytest.fixture
@@ -153,3 +167,101 @@ def test_the_unlock_asks_the_access_rule_itself(door, monkeypatch):
     monkeypatch.setattr(unlocking, "unlock_on_match", suspend_after_the_match)
     assert present(door, ADA) == ([], False)
     assert not StationEvent.objects.exists()
+
+
+LIMITS = {"bank": 860, "other_bank": 740, "low": 0.5, "high": 0.9}
+EMPTY = saved(np.zeros((480, 640), np.uint8), "PNG")
+
+
+@async_to_sync
+async def stay(door, *files, **options):
+    """What follows each frame of a wrist that does not leave."""
+    measured = options.pop("measured", {})
+    async with Bridge(door.credential, **options) as bridge:
+        return [await bridge.answer(file, n > 0, **measured) for n, file in enumerate(files)]
+
+
+def test_a_wrist_that_stays_is_tried_until_it_matches_and_each_miss_raises_the_threshold(
+    door, monkeypatch
+):
+    monkeypatch.setattr(unattended, "_LONGEST_STAY_SECONDS", 600)
+    results = stay(door, EMPTY, png(STRANGER, 0), png(STRANGER, 1), EMPTY)
+    assert results == [(False, protocol.Signal(False, pause)) for pause in (0.3, 0.3, 0.6, 0.3)]
+    assert MissStreak.objects.get().misses == 1
+    assert stay(door, png(STRANGER, 0), png(ADA, 2))[1] == (True, protocol.Signal(True))
+
+    compared = Attempt.objects.exclude(decision="retry").order_by("created_at")
+    chances = [10**-attempt.threshold for attempt in compared]
+    assert chances == pytest.approx([1e-5 / 2, 1e-5 / 6] * 2)
+
+
+def test_trying_ends_on_a_denial_and_when_a_stay_has_lasted_too_long(door, monkeypatch):
+    Person.objects.update(is_suspended=True)
+    assert stay(door, png(ADA, 2)) == [(False, protocol.Signal(False))]
+    monkeypatch.setattr(unattended, "_LONGEST_STAY_SECONDS", 0)
+    assert stay(door, EMPTY) == [(False, protocol.Signal(False))]
+
+
+@pytest.mark.parametrize(
+    ("measured", "banks", "result", "logged"),
+    [
+        ({"bank": 860, "skin": {740: 0.75}}, (860, 740), (True, None), ""),
+        ({"bank": 860, "skin": {740: 0.99}}, (860, 740), (False, None), "It gave 0.99"),
+        ({"bank": 860, "skin": {740: 0.2}}, (860, 740), (False, None), "It gave 0.20"),
+        ({"bank": 860}, (860, 740), (False, 0.3), "could not be checked"),
+        ({"bank": 880, "skin": {740: 0.75}}, (860, 740), (False, 0.3), "could not be checked"),
+        ({"bank": 860, "skin": {740: 0.75}}, (860,), (False, None), "cannot do its skin check"),
+    ],
+)
+def test_under_the_skin_check_only_skin_unlocks_and_all_else_is_logged(
+    door, monkeypatch, measured, banks, result, logged
+):
+    monkeypatch.setattr(unattended, "_LONGEST_STAY_SECONDS", 600)
+    Station.objects.update(bank=860, skin_limits=LIMITS)
+    [(is_unlocked, signal)] = stay(door, png(ADA, 2), bank=860, banks=banks, measured=measured)
+    assert (is_unlocked, signal.again_in) == result
+    event = StationEvent.objects.get()
+    assert (event.kind, Attempt.objects.count()) == (
+        ("refused_capture", 0) if logged else ("unlock", 1)
+    )
+    assert logged in event.reason
+
+
+def test_under_the_skin_check_an_empty_view_is_tried_again_and_is_not_logged(door, monkeypatch):
+    monkeypatch.setattr(unattended, "_LONGEST_STAY_SECONDS", 600)
+    Station.objects.update(bank=860, skin_limits=LIMITS)
+    assert stay(door, EMPTY, bank=860, banks=(860, 740)) == [(False, protocol.Signal(False, 0.3))]
+    assert not StationEvent.objects.exists()
+
+
+def test_a_camera_with_its_own_lamp_opens_no_door_and_cannot_be_made_unattended(door, api):
+    async def come():
+        async with Bridge(door.credential, has_own_lamp=True) as bridge:
+            await bridge.report(protocol.Presented())
+            return await bridge.receive_nothing(1)
+
+    assert async_to_sync(come)()
+    assert api.call("PATCH", f"stations/{door.pk}/", is_unattended=False).json()["has_own_lamp"]
+    assert api.call("PATCH", f"stations/{door.pk}/", is_unattended=True).status_code == 409
+
+
+@pytest.mark.parametrize("release", ["", "99.0"])
+def test_a_bridge_of_another_release_needs_an_update_and_goes_on_working(
+    door, api, signed_in_as, release
+):
+    async def come():
+        async with Bridge(door.credential, release=release) as bridge:
+            if release:
+                unknown = msgspec.msgpack.encode({"type": "Sneezed"})
+                await bridge.send_input({"type": "websocket.receive", "bytes": unknown})
+            return await bridge.answer(png(ADA, 2))
+
+    assert async_to_sync(come)() == (True, protocol.Signal(True))
+    assert api.read(f"stations/{door.pk}/")["needs_update"]
+    assert "Needs an update" in signed_in_as("admin").get("/stations/").text
+    stay(door)
+    assert not api.read(f"stations/{door.pk}/")["needs_update"]
+
+
+def test_the_site_and_its_bridge_are_of_one_release():
+    assert webapp.__version__ == __version__

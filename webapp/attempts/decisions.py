@@ -1,6 +1,7 @@
 """Decide an attempt."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -51,7 +52,7 @@ def decide(attempt: Attempt, *, on_decided: _OnDecided) -> None:
     else:
         samples = enrolled_samples().filter(person=attempt.person_id) if attempt.person_id else []
         found = SearchResult(compare_with(engine, probe, samples), searched=1)
-    threshold = engine.search_threshold(found.searched)
+    threshold = engine.search_threshold(found.searched) + _allowance_for(attempt.try_number)
     results: dict[str, Any] = {
         "decision": Decision.NO_MATCH,
         "threshold": threshold,
@@ -84,6 +85,15 @@ def decide(attempt: Attempt, *, on_decided: _OnDecided) -> None:
 def ask_to_retry(attempt: Attempt, reason: str, advice: str, *, on_decided: _OnDecided) -> None:
     with write_transaction():
         _finish(attempt, on_decided, decision=Decision.RETRY, reason=reason, advice=advice)
+
+
+def _allowance_for(try_number: int | None) -> float:
+    """The further evidence that one of a run of tries needs.
+
+    Try n gets 1 / (n (n + 1)) of the allowed chance of a false match. However many there are,
+    together they stay within the chance that a single try would have had.
+    """
+    return math.log10(try_number * (try_number + 1)) if try_number else 0
 
 
 def _best_still_enrolled(candidates: list[Candidate]) -> tuple[Candidate | None, Person | None]:

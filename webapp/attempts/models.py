@@ -57,6 +57,8 @@ class Attempt(Job):
     model_version = models.CharField(max_length=12, blank=True)
     # How many enrolments the threshold allowed for.
     searched = models.PositiveIntegerField(default=1)
+    # Which comparison this is since the wrist came to an unattended door. None anywhere else.
+    try_number = models.PositiveSmallIntegerField(null=True)
     candidates = models.JSONField(default=list)
     milliseconds = models.PositiveIntegerField(null=True)
     timings = models.JSONField(default=dict)

@@ -62,7 +62,8 @@ def record_decision(attempt: Attempt, decision: str) -> None:
     subject = _subject(attempt)
     if decision in RECOGNISED:
         MissStreak.objects.filter(pk=subject).delete()
-    elif decision == Decision.NO_MATCH:
+    # A door's further tries of one wrist are paid for by a stricter threshold.
+    elif decision == Decision.NO_MATCH and (attempt.try_number or 1) == 1:
         streak = _streak_of(subject) or MissStreak(subject, 0, timezone.now())
         streak.misses, streak.last_at = streak.misses + 1, max(streak.last_at, timezone.now())
         streak.save()

@@ -1,61 +1,103 @@
 """Identify whoever comes to a station that has no operator, and unlock on a match."""
 
 import logging
+import time
+from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
 
 from devicebridge import protocol
-from webapp.attempts.models import Decision
+from webapp.attempts.models import RECOGNISED, Decision
 from webapp.attempts.services import prepare_attempt, submit_attempt
 from webapp.core import jobs
 from webapp.core.errors import Refusal
+from webapp.core.models import SiteRecord
 from webapp.core.outages import as_refusal
 from webapp.doors import unlocking
 from webapp.stations import messaging
-from webapp.stations.captures import capture_frame
+from webapp.stations.captures import SKIN_UNMEASURED, capture_frame
 from webapp.stations.models import Station
 
 logger = logging.getLogger(__name__)
 
 _TRY_AGAIN = "Take your arm away, and try again."
+_KEEP_TRYING = "Move it a little, and hold it still."
+_SECONDS_BETWEEN_TRIES = 0.3
+# After this it is a bag or a coat, or someone who needs help.
+_LONGEST_STAY_SECONDS = 20
 
 
-def handle_arrival(*, station_id: UUID) -> None:
+@dataclass
+class Stay:
+    """One wrist's time in front of a door, from its coming to its leaving."""
+
+    began: float = field(default_factory=time.monotonic)
+    tries: int = 0
+    misses: int = 0
+
+    def pause_before_next_try(self, decision: str) -> float | None:
+        """None if the wrist must leave first. The pause after a miss doubles each time."""
+        pause: float = _SECONDS_BETWEEN_TRIES
+        if decision == Decision.NO_MATCH:
+            pause *= 2 ** (self.misses - 1)
+        is_over = time.monotonic() + pause > self.began + _LONGEST_STAY_SECONDS
+        return None if decision in RECOGNISED or is_over else pause
+
+
+def handle_arrival(*, station_id: UUID, stay: Stay) -> None:
+    """Try the wrist once, and tell the bridge whether to present it again."""
     try:
-        _identify_and_show_result(station_id)
+        _identify_and_show_result(station_id, stay)
     except Exception as error:
         if not (refusal := as_refusal(error)):
             raise
         logger.warning("Station %s: %s", station_id, refusal.message)
 
 
-def _identify_and_show_result(station_id: UUID) -> None:
-    station = Station.objects.filter(pk=station_id, is_unattended=True).first()
-    if station is None:
+def _identify_and_show_result(station_id: UUID, stay: Stay) -> None:
+    station = Station.objects.filter(pk=station_id).first()
+    if station is None or not station.works_unattended:
         return
-    messaging.from_thread(messaging.show_on_kiosks(station, "working"))
+    # On a further try, the advice stays up.
+    if not stay.tries:
+        messaging.from_thread(messaging.show_on_kiosks(station, "working"))
+    stay.tries += 1
     try:
-        decision, advice = _identify_and_unlock(station)
+        decision, advice = _identify_and_unlock(station, stay)
+        again_in = stay.pause_before_next_try(decision)
     except Exception as error:
-        logger.warning("Station %s: %s", station.pk, error, exc_info=not as_refusal(error))
-        decision, advice = Decision.RETRY, _TRY_AGAIN
-    messaging.from_thread(messaging.command(station, protocol.Signal(decision == Decision.MATCH)))
+        refusal = as_refusal(error)
+        logger.warning("Station %s: %s", station.pk, error, exc_info=not refusal)
+        # A scene that failed the light check or the skin check gets no further try.
+        decision, advice, again_in = Decision.RETRY, "", None
+        if refusal and refusal.code == SKIN_UNMEASURED:
+            advice = SiteRecord.current().name_scanned_part(refusal.message)
+            again_in = stay.pause_before_next_try(decision)
+    # A bridge of 0.1.0 reports no release, and never presents a wrist again.
+    if not station.reported.get("release"):
+        again_in = None
+    if decision not in RECOGNISED:
+        advice = f"{advice} {_TRY_AGAIN}".strip() if again_in is None else advice or _KEEP_TRYING
+    signal = protocol.Signal(decision == Decision.MATCH, again_in)
+    messaging.from_thread(messaging.command(station, signal))
     messaging.from_thread(messaging.show_on_kiosks(station, str(decision), advice))
 
 
-def _identify_and_unlock(station: Station) -> tuple[str, str]:
+def _identify_and_unlock(station: Station, stay: Stay) -> tuple[str, str]:
     """Capture, identify, and unlock on a match.
 
     It returns the decision and what the person may be told: advice, but never why they are denied.
     """
     attempt = prepare_attempt(claimed=None, station=station, actor=station)
+    attempt.try_number = stay.misses + 1
     submit_attempt(attempt=attempt, file=capture_frame(station=station))
     is_decided = jobs.wait(attempt)
     waited = (timezone.now() - attempt.created_at).total_seconds()
     if not is_decided or waited > settings.UNLOCK_WITHIN_SECONDS:
         raise Refusal("late", "The decision came too late to open the door.")
+    stay.misses += attempt.decision == Decision.NO_MATCH
     if attempt.decision == Decision.MATCH:
         unlocking.unlock_on_match(station=station, attempt=attempt)
     return attempt.decision, attempt.advice if attempt.decision == Decision.RETRY else ""

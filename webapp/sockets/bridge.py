@@ -12,11 +12,11 @@ from django.conf import settings
 from django.utils import timezone
 from msgspec.structs import asdict
 
-from devicebridge import protocol
+from devicebridge import __version__, protocol
 from devicebridge.errors import ProtocolError
 from webapp.core.tokens import bearer_token
 from webapp.doors import unlocking
-from webapp.doors.unattended import handle_arrival
+from webapp.doors.unattended import Stay, handle_arrival
 from webapp.sockets.base import SocketConsumer
 from webapp.stations import captures, messaging, pairing
 from webapp.stations.models import Station
@@ -44,6 +44,8 @@ class BridgeConsumer(SocketConsumer):
     # The bridge's clock less this machine's. A late status only makes an unlock expire sooner.
     clock_offset = 0.0
     arrival: asyncio.Future[None] | None = None
+    stay: Stay | None = None
+    is_next_try_waiting = False
 
     async def connect(self) -> None:
         credential = bearer_token(self.header("authorization"))
@@ -65,6 +67,9 @@ class BridgeConsumer(SocketConsumer):
         try:
             report = protocol.decode_report(bytes_data)
         except ProtocolError as error:
+            if self.status and self.status.release not in ("", __version__):
+                logger.debug("Station %s, of another release: %s", self.station.pk, error)
+                return
             logger.warning("Dropping station %s: %s", self.station.pk, error)
             await self._hang_up()
             return
@@ -75,7 +80,7 @@ class BridgeConsumer(SocketConsumer):
         elif isinstance(report, protocol.Preview):
             await messaging.show_frame(self.station, report.jpeg)
         elif isinstance(report, protocol.Presented):
-            self._start_arrival()
+            self._start_arrival(report)
         elif isinstance(report, protocol.Unlocked):
             await database_sync_to_async(unlocking.confirm)(
                 station=self.station, unlock_id=report.id
@@ -101,25 +106,32 @@ class BridgeConsumer(SocketConsumer):
         )
         await self.command({"data": protocol.encode(order)})
 
-    def _start_arrival(self) -> None:
-        """Handle a wrist that has come, unless an earlier one is still being handled.
-
-        That takes a thread of its own, since it waits for a frame that this consumer must receive.
-        """
+    def _start_arrival(self, presented: protocol.Presented) -> None:
+        """Handle a wrist that has come, unless an earlier one is still being handled."""
         if self.arrival is None or self.arrival.done():
-            in_thread = database_sync_to_async(
-                handle_arrival, thread_sensitive=False, executor=_DOORS
-            )
-            self.arrival = asyncio.ensure_future(in_thread(station_id=self.station.pk))
+            if not (presented.is_again and self.stay):
+                self.stay = Stay()
+            self.arrival = asyncio.ensure_future(self._try_the_wrist())
+        elif presented.is_again:
+            # The try that asked for this one has only the kiosk left to tell.
+            self.is_next_try_waiting = True
+
+    async def _try_the_wrist(self) -> None:
+        """On a thread of its own, since it waits for a frame that this consumer must receive."""
+        in_thread = database_sync_to_async(handle_arrival, thread_sensitive=False, executor=_DOORS)
+        self.is_next_try_waiting = True
+        while self.is_next_try_waiting:
+            self.is_next_try_waiting = False
+            await in_thread(station_id=self.station.pk, stay=self.stay)
 
     async def drop(self, event: dict[str, Any]) -> None:
         if event["keep"] != self.channel_name:
-            await self._hang_up()
+            await self._hang_up(protocol.DISPLACED if event["keep"] else None)
 
-    async def _hang_up(self) -> None:
+    async def _hang_up(self, code: int | None = None) -> None:
         if not self.is_dropped:
             self.is_dropped = True
-            await self.close()
+            await self.close(code)
 
     async def _record_status(self, status: protocol.Status) -> None:
         is_first, self.status = self.status is None, status
