@@ -42,7 +42,9 @@ function showStatus(status) {
   if (status.is_resting) show("Resting", "", "The LEDs are off. Come close, or tap to go on.");
   else show("Live", "success");
   automatic?.chooseDefault(!status.is_replay);
-  part("leds").textContent = status.leds_on ? "LEDs on" : "LEDs off";
+  const leds = status.leds_on ? "LEDs on" : "LEDs off";
+  part("leds").textContent = status.has_own_lamp ? "Own lamp: light check off" : leds;
+  part("leds").classList.toggle("warning", status.has_own_lamp);
   part("simulator").hidden = !status.subjects.length;
   if (subjects.length !== status.subjects.length) {
     subjects.replaceChildren(...status.subjects.map((name) => new Option(name, name)));

@@ -23,7 +23,7 @@ class KioskConsumer(SocketConsumer):
         """Answer with the station's state. Any message is the page's heartbeat."""
         if station := await self._station():
             await self.join(station.kiosk_group)
-            is_ready = station.is_unattended and station.is_working
+            is_ready = station.works_unattended and station.is_working
             await self.send(json.dumps({"state": "ready" if is_ready else "offline"}))
         else:
             await self.close()

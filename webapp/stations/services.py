@@ -30,6 +30,9 @@ def change_station(
     actor: trail.AuditActor,
 ) -> None:
     _require_free(name, station)
+    if is_unattended and station.has_own_lamp:
+        message = "This camera has its own lamp, and so no light check. It cannot work unattended."
+        raise Refusal("own_lamp", message, HTTPStatus.CONFLICT)
     station.name, station.is_unattended = name, is_unattended
     # Saving the whole row could undo a revocation made meanwhile.
     station.save(update_fields=["name", "is_unattended"])

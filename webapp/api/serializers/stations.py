@@ -15,6 +15,12 @@ class StationSerializer(serializers.Serializer[Any]):
     is_online = serializers.BooleanField(read_only=True)
     seen_at = serializers.DateTimeField(read_only=True, allow_null=True)
     fault = serializers.CharField(source="reported.fault", read_only=True, allow_null=True)
+    needs_update = serializers.BooleanField(read_only=True)
+    has_own_lamp = serializers.BooleanField(read_only=True, help_text="Its light check is off.")
+    has_skin_check = serializers.SerializerMethodField()
+
+    def get_has_skin_check(self, station: Station) -> bool:
+        return station.skin_check is not None
 
 
 class NewStationSerializer(serializers.Serializer[Any]):
