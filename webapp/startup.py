@@ -17,6 +17,7 @@ from webapp.people.models import ConsentText
 from webapp.site import RESTORE_HINT, SiteError, wrong_key
 
 _OPENING_LOCK = 0x43415251
+_ROTATING = "A change of key is running, or was cut short. If so, run `carpus rotate-key` again."
 
 
 def prepare_database() -> None:
@@ -26,7 +27,7 @@ def prepare_database() -> None:
             f"A restore was cut short. Empty {site.folder} and the database, and repeat it."
         )
     if site.next_key_file.exists():
-        raise SiteError("A change of key was cut short. Run `carpus rotate-key` again.")
+        raise SiteError(_ROTATING)
     with _one_at_a_time():
         if "core_siterecord" not in connection.introspection.table_names():
             _check_is_new()
@@ -34,8 +35,11 @@ def prepare_database() -> None:
         if not SiteRecord.objects.exists():
             _check_is_new()
             create_site_record()
-    if SiteRecord.current().key_fingerprint != site.fingerprint:
+    record = SiteRecord.current()
+    if record.key_fingerprint != site.fingerprint:
         raise wrong_key(site)
+    if record.next_key_fingerprint:
+        raise SiteError(_ROTATING)
 
 
 def migrate(alias: str = DEFAULT_DB_ALIAS) -> None:

@@ -4,47 +4,22 @@ import io
 import json
 import shutil
 import sqlite3
-from contextlib import contextmanager
+import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.running_site import Api, running_site
+from benchmarks.running_site import running_site
 from benchmarks.services import Redis
+from tests.deployment.sites import PASSPHRASE, carpus, new_key, place, recognised, serving
 from tests.support.frames import ADA, BEN, STRANGER, png
-from tests.support.processes import Process, run
+from tests.support.processes import BIN, site_environment
 from webapp.backups import archive
 from webapp.site import SiteError
 
-PASSPHRASE = {"CARPUS_BACKUP_PASSPHRASE": "seven green doors"}
 RELEASES = sorted((Path(__file__).parents[1] / "stored").glob("*/"))
-
-
-def place(folder):
-    return {"CARPUS_DATA_DIR": f"{folder}/site", "CARPUS_KEY_FILE": f"{folder}/key"}
-
-
-def carpus(folder, *arguments, status=0, **variables):
-    result = run("carpus", *arguments, folder=folder, **place(folder) | PASSPHRASE | variables)
-    assert (result.returncode, "Traceback" in result.stderr) == (status, False), result.stderr
-    return result.stdout + result.stderr
-
-
-@contextmanager
-def serving(folder, key, **variables):
-    with Process(
-        "carpus", "serve", "--port", 0, folder=folder, **place(folder), **variables
-    ) as server:
-        address = server.wait_for(r"http://127\.0\.0\.1:\d+")
-        with Api(address, key) as api:
-            yield api
-
-
-def recognised(api, wrist):
-    answer = api.identify(png(wrist, 2)).json()
-    return answer["decision"], answer["person"]
 
 
 @pytest.fixture(scope="module")
@@ -143,6 +118,31 @@ def test_after_a_rotation_only_the_new_key_opens_the_site(history, machine):
     assert "is not the key" in carpus(machine, "serve", "--port", 0, status=2)
 
 
+def test_a_backup_left_at_its_prompt_during_a_rotation_restores(history, machine):
+    command = [BIN / "carpus", "backup", machine / "backup"]
+    # With no terminal of its own, it asks on standard error.
+    with subprocess.Popen(
+        command,
+        env=site_environment(machine) | place(machine),
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as waiting:
+        asked = ""
+        while not asked.endswith("Passphrase:"):
+            assert (letter := waiting.stderr.read(1))
+            asked += letter
+        carpus(machine, "rotate-key")
+        waiting.communicate("seven green doors\n" * 2)
+    assert waiting.returncode == 0
+    assert "is whole" in carpus(machine, "audit", "verify")
+    (elsewhere := machine / "elsewhere").mkdir()
+    carpus(elsewhere, "restore", machine / "backup")
+    with serving(elsewhere, history["key"]) as api:
+        assert recognised(api, ADA) == ("match", history["people"][ADA])
+
+
 def test_audit_verify_names_a_cut_off_tail(machine):
     assert "is whole" in carpus(machine, "audit", "verify")
     with sqlite3.connect(machine / "site/carpus.sqlite3") as database:
@@ -157,8 +157,7 @@ def test_a_site_moves_to_postgres_and_back_through_a_backup(history, machine, po
     assert "is lost" in carpus(machine, "serve", "--port", 0, status=2)
     with Redis(tmp_path) as redis:
         scaled["REDIS_URL"] = redis.url
-        worker = Process("carpus", "worker", folder=machine, **place(machine), **scaled)
-        with worker, serving(machine, history["key"], **scaled) as api:
+        with serving(machine, history["key"], **scaled) as api:
             assert recognised(api, ADA) == ("match", history["people"][ADA])
             stranger = api.enrolled("New", png(STRANGER, 0))
             assert api.post("groups/", json={"name": "Lab"}).status_code == 201
@@ -191,13 +190,11 @@ def test_what_each_release_stored_opens_on_postgres(release, form, postgres, tmp
         carpus(tmp_path, "move-to-postgres", **scaled)
     with Redis(tmp_path) as redis:
         scaled["REDIS_URL"] = redis.url
-        with Process("carpus", "worker", folder=tmp_path, **place(tmp_path), **scaled):
-            assert_opens_and_matches(release, tmp_path, **scaled)
+        assert_opens_and_matches(release, tmp_path, **scaled)
 
 
 def assert_opens_and_matches(release, folder, **variables):
-    key = carpus(folder, "api-key", "create", "test", "--role", "admin", **variables).strip()
-    with serving(folder, key, **variables) as api:
+    with serving(folder, new_key(folder, **variables), **variables) as api:
         names = {person["id"]: person["name"] for person in api.get("people/").json()["results"]}
         [old] = api.get("attempts/").json()["results"]
         assert api.get(f"attempts/{old['id']}/pictures/overlay/").status_code == 200

@@ -4,6 +4,9 @@ from django.conf import settings
 from tests.support.frames import ADA, png
 from webapp.audit.models import Event
 from webapp.audit.verification import verify
+from webapp.backups.backup import back_up
+from webapp.core.models import SiteRecord
+from webapp.site import SiteError
 
 
 @pytest.fixture
@@ -72,3 +75,13 @@ def test_a_ledger_line_that_a_crash_cut_short_is_written_again(five_events, api)
     api.add("D", consent=False)
     Event.objects.filter(pk__gt=4).delete()
     assert verify().problems == ["The log's tail is cut off. Events 5 to 6 are missing."]
+
+
+@pytest.mark.parametrize("column", ["key_fingerprint", "next_key_fingerprint"])
+def test_a_process_whose_key_has_been_rotated_writes_no_event_and_no_backup(site, tmp_path, column):
+    (tmp_path / "backup").write_text("the good one")
+    SiteRecord.objects.update(**{column: "of a newer key"})
+    with pytest.raises(SiteError, match="changed meanwhile"):
+        back_up(path=tmp_path / "backup", passphrase="seven green doors")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["the good one"]
+    assert Event.objects.count() == 1

@@ -15,7 +15,7 @@ from django.utils import timezone
 from webapp.audit import ledger
 from webapp.audit.models import Action, Event
 from webapp.core.database import write_transaction
-from webapp.core.models import row_reference
+from webapp.core.models import SiteRecord, row_reference
 from webapp.site import Site
 
 logger = logging.getLogger(__name__)
@@ -37,6 +37,8 @@ def record_each(
     actor: AuditActor, action: Action, subjects: Iterable[tuple[Model | str, dict[str, Any]]]
 ) -> None:
     with write_transaction():
+        # A MAC under an old key would break the chain.
+        SiteRecord.current().require_own_key()
         last, events = Event.objects.first(), []
         for subject, details in subjects:
             now = timezone.now()

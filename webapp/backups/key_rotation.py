@@ -22,6 +22,7 @@ from webapp.core.database import truncate_write_ahead_log, write_transaction
 from webapp.core.models import EncryptedModel, IdempotencyRecord, SiteRecord
 from webapp.core.server_lock import exclusive_server_lock
 from webapp.site import Site, SiteError, read_key, write_key, wrong_key
+from webapp.startup import migrate
 from webapp.stations.models import Capture
 
 _BATCH = 50
@@ -30,14 +31,20 @@ _BATCH = 50
 def rotate_key() -> None:
     old = settings.SITE
     with site_stopped():
-        write_key(old.next_key_file, old.id)
+        migrate()
+        record = SiteRecord.current()
+        if not record.next_key_fingerprint:
+            write_key(old.next_key_file, old.id)
         new = replace(old, master_key=read_key(old.next_key_file).master_key)
-        fingerprint = SiteRecord.current().key_fingerprint
-        if fingerprint == old.fingerprint:
+        if record.key_fingerprint == old.fingerprint:
+            if record.next_key_fingerprint not in ("", new.fingerprint):
+                raise SiteError(
+                    f"{old.next_key_file} is not the key that this rotation began with."
+                )
             # Rewriting the chain must not hide what was wrong with it.
             problems = len(verification.verify().problems)
-            rekey(old, new, audit_problems=problems)
-        elif fingerprint != new.fingerprint:
+            rekey(old, new, Action.KEY_ROTATED, audit_problems=problems)
+        elif record.key_fingerprint != new.fingerprint:
             raise wrong_key(old)
         old.next_key_file.replace(old.key_file)
         truncate_write_ahead_log()
@@ -58,7 +65,9 @@ def site_stopped() -> Iterator[None]:
         yield
 
 
-def rekey(old: Site, new: Site, **details: Any) -> None:
+def rekey(old: Site, new: Site, action: Action, **details: Any) -> None:
+    """Put the database under the new key, and audit that as `action`."""
+    SiteRecord.objects.update(next_key_fingerprint=new.fingerprint)
     for model in apps.get_models():
         if issubclass(model, EncryptedModel):
             _reseal_rows(model, old, new)
@@ -70,9 +79,9 @@ def rekey(old: Site, new: Site, **details: Any) -> None:
         for passing in (Session, Capture, IdempotencyRecord):
             passing._default_manager.all().delete()
         _rewrite_chain(old, new)
-        SiteRecord.objects.update(key_fingerprint=new.fingerprint)
+        SiteRecord.objects.update(key_fingerprint=new.fingerprint, next_key_fingerprint="")
         settings.SITE = new
-        trail.record(trail.COMMAND_LINE, Action.KEY_ROTATED, **details)
+        trail.record(trail.COMMAND_LINE, action, **details)
 
 
 def _reseal_rows(model: type[EncryptedModel], old: Site, new: Site) -> None:

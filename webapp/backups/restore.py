@@ -37,7 +37,7 @@ def restore(*, header: dict[str, Any], batches: Iterator[tables.Batch]) -> list[
     }
     with write_transaction():
         if header["master_key"] != site.master_key:
-            rekey(replace(site, master_key=header["master_key"]), site)
+            rekey(replace(site, master_key=header["master_key"]), site, Action.KEY_ROTATED)
         trail.record(trail.COMMAND_LINE, Action.SITE_RESTORED, made_at=header["made_at"])
     replayed = replay(noted[time] for time in sorted(noted) if time > backed_up_until)
     truncate_write_ahead_log()

@@ -1,7 +1,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from webapp.cli.site import open_existing, passphrase
+from webapp.backups.archive import is_archive
+from webapp.cli.site import open_database, passphrase, require_site
 from webapp.site import SiteError
 
 
@@ -11,12 +12,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    open_existing()
-    from webapp.backups.archive import is_archive
-    from webapp.backups.backup import back_up
-
+    require_site()
     options.file.parent.resolve(strict=True)
     if options.file.exists() and options.file.stat().st_size and not is_archive(options.file):
         raise SiteError(f"{options.file} exists, and is no backup. Choose another name.")
-    back_up(path=options.file, passphrase=passphrase(is_new=True))
+    # The prompt may wait for hours, so the key is read after it.
+    typed = passphrase(is_new=True)
+    open_database()
+    from webapp.backups.backup import back_up
+
+    back_up(path=options.file, passphrase=typed)
     print(f"Wrote {options.file}, {options.file.stat().st_size / 1e6:,.1f} MB, with the keys.")

@@ -2,11 +2,13 @@ import threading
 import uuid
 from typing import Any, ClassVar, cast
 
+from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import OperationalError, models
 from django.utils import timezone
 
 from webapp.core import vault
+from webapp.site import SiteError
 
 
 def row_reference(row: models.Model | str) -> str:
@@ -30,6 +32,8 @@ class SiteRecord(models.Model):
     FALSE_MATCH_RATES = {threshold: f"1 in {10**threshold:,}" for threshold in range(4, 9)}
 
     key_fingerprint = models.CharField(max_length=64)
+    # Set while a rotation has put some rows under a new key, and not yet the others.
+    next_key_fingerprint = models.CharField(max_length=64, blank=True)
     part = models.CharField("this site scans", max_length=5, choices=Part, default=Part.WRIST)
     threshold = models.PositiveSmallIntegerField(
         "false match rate", choices=FALSE_MATCH_RATES, default=5
@@ -53,6 +57,11 @@ class SiteRecord(models.Model):
         for site in cls.objects.all():
             return site
         raise OperationalError("The database holds no site.")
+
+    def require_own_key(self) -> None:
+        """Fail if the site's key has begun to change since this process read it."""
+        if self.next_key_fingerprint or self.key_fingerprint != settings.SITE.fingerprint:
+            raise SiteError("The site's key was changed meanwhile. Run this again.")
 
     def name_scanned_part(self, sentence: str) -> str:
         """Replace "wrist" in a sentence with the part that this site scans."""
