@@ -76,11 +76,11 @@ class Server:
             get_resolver().url_patterns  # noqa: B018
             if settings.REDIS_URL:
                 listen_to_other_processes()
-                catch_up_in_background()
             else:
                 running.enter_context(exclusive_server_lock())
                 Station.objects.update(channel="")
                 running.enter_context(running_workers())
+            catch_up_in_background()
             close_old_connections()
             tune_interpreter()
             when_ready()

@@ -42,12 +42,22 @@ class Site:
     def database(self) -> Path:
         return self.folder / "carpus.sqlite3"
 
-    def ledger(self, suffix: str = "") -> Path:
-        return self.key_file.with_name(f"{self.id}{suffix}.ledger")
+    def ledger(self, name: str = "") -> Path:
+        return self.key_file.with_name(f"{name or self.id}.ledger")
 
     @property
     def ledgers(self) -> list[Path]:
-        return sorted(self.key_file.parent.glob(f"{self.id}*.ledger"))
+        return sorted(self.key_file.parent.glob(f"{self.id}.*ledger"))
+
+    @property
+    def related_ledgers(self) -> list[Path]:
+        """The ledgers of the site that was founded, and of all that were restored from it."""
+        return sorted(self.key_file.parent.glob(f"{_founder_of(self.id)}*.ledger"))
+
+    @property
+    def location_file(self) -> Path:
+        """The file beside the key that says where the data folder was last seen."""
+        return self.key_file.with_name(f"{self.id}.location")
 
     @property
     def certificate(self) -> Path:
@@ -62,6 +72,19 @@ class Site:
     def restore_marker(self) -> Path:
         """The file that exists only during a restore."""
         return self.folder / "restore-unfinished"
+
+
+def new_restored_id(site_id: str) -> str:
+    """Make the id of a site that is restored from this one's backup."""
+    return f"{_founder_of(site_id)}-{secrets.token_hex(4)}"
+
+
+def is_restored(site_id: str) -> bool:
+    return "-" in site_id
+
+
+def _founder_of(site_id: str) -> str:
+    return site_id.partition("-")[0]
 
 
 def data_folder() -> Path:
@@ -87,11 +110,56 @@ def open_site() -> Site:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise SiteError(f"Cannot open the site in {folder}: {error}") from error
     site = read_key(key_file_of(site_id))
-    if site.id != site_id:
+    if database_url():
+        site = _restored_into_postgres(site) or site
+    elif site.id != site_id:
         raise wrong_key(site)
-    if not database_url() and not site.database.exists():
+    elif not site.database.exists():
         raise SiteError(f"The database, {site.database}, is lost. {RESTORE_HINT}")
+    _note_location(site)
     return site
+
+
+def _restored_into_postgres(site: Site) -> Site | None:
+    """Find, beside this site's key, the key of a restored site that DATABASE_URL holds.
+
+    Only the data folder of the process that restored it names that site.
+    """
+    keys = sorted(site.key_file.parent.glob(f"{_founder_of(site.id)}-*.key"))
+    if set(keys) <= {site.key_file} or not postgres_tables("core_siterecord"):
+        return None
+    held = _ask_postgres("SELECT key_fingerprint FROM core_siterecord")
+    return next((each for each in map(read_key, keys) if (each.fingerprint,) in held), None)
+
+
+def _note_location(site: Site) -> None:
+    """Note where the data folder is, and refuse a second one that would share the key's ledger."""
+    keys, last = str(site.key_file.parent), _read_location(site.location_file)
+    if last == (here := {"data": str(site.folder), "keys": keys}):
+        return
+    original = Path(last.get("data", ""))
+    if not database_url() and last.get("keys") == keys and _holds_database_of(original, site):
+        raise SiteError(
+            f"{site.folder} is a copy of {original}, and would write to its ledger. If the site "
+            "has moved, rename or delete the old folder. To try a copy out, restore a backup."
+        )
+    # A full disk must not keep the doors shut.
+    with suppress(OSError):
+        site.location_file.unlink(missing_ok=True)
+        create_private(site.location_file, json.dumps(here))
+
+
+def _read_location(path: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads(path.read_text()))
+    except (FileNotFoundError, ValueError):
+        return {}
+
+
+def _holds_database_of(folder: Path, site: Site) -> bool:
+    marker = folder / _MARKER
+    has_database = marker.exists() and (folder / site.database.name).exists()
+    return has_database and json.loads(marker.read_text()).get("id") == site.id
 
 
 def wrong_key(site: Site) -> SiteError:
@@ -111,6 +179,7 @@ def _create_site(folder: Path) -> None:
                 "DATABASE_URL is not empty, and this machine has no key for it. Set "
                 "CARPUS_KEY_FILE to a copy of the site's key."
             )
+        _check_had_no_site(folder, key_file)
         write_key(key_file, site_id)
     site = read_key(key_file)
     if not database_url() and site.ledgers:
@@ -121,6 +190,19 @@ def _create_site(folder: Path) -> None:
     create_data_folder(site)
 
 
+def _check_had_no_site(folder: Path, key_file: Path) -> None:
+    """Refuse to found a site where one has gone missing, as on a disk that is not mounted."""
+    # Naming a new key file is the way to ask for a new site.
+    if os.environ.get("CARPUS_KEY_FILE"):
+        return
+    for location in key_file.parent.glob("*.location"):
+        if _read_location(location).get("data") == str(folder):
+            raise SiteError(
+                f"The site that was in {folder} is lost. {RESTORE_HINT} For a new site there, "
+                f"delete {location}."
+            )
+
+
 def create_data_folder(site: Site) -> None:
     """Make the data folder this site's."""
     if not database_url():
@@ -128,19 +210,19 @@ def create_data_folder(site: Site) -> None:
     create_private(site.folder / _MARKER, json.dumps({"id": site.id}))
 
 
-def postgres_tables() -> int:
-    """Count the tables in DATABASE_URL's database.
+def postgres_tables(named_like: str = "%") -> int:
+    """Count the tables in DATABASE_URL's database."""
+    query = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename LIKE %s"
+    return len(_ask_postgres(query, named_like)) if database_url() else 0
 
-    It does without Django, whose settings need the key.
-    """
-    if not database_url():
-        return 0
+
+def _ask_postgres(query: str, *values: str) -> list[tuple[object, ...]]:
+    """Run a query without Django, whose settings need the key."""
     import psycopg
 
     try:
         with psycopg.connect(database_url(), connect_timeout=5) as database:
-            query = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema()"
-            return database.execute(query).rowcount
+            return database.execute(query, values).fetchall()
     except psycopg.OperationalError as error:
         raise SiteError(f"Cannot reach the database in DATABASE_URL: {error}") from None
     except psycopg.Error:
@@ -152,11 +234,13 @@ def key_file_of(site_id: str) -> Path:
     key_file = Path(os.environ.get("CARPUS_KEY_FILE") or default).expanduser().resolve()
     if key_file.is_relative_to(folder := data_folder()):
         raise SiteError(f"The key must lie outside {folder}. Set CARPUS_KEY_FILE to another place.")
-    return key_file
+    # Where CARPUS_KEY_FILE was already taken, a restore put its own key beside that one.
+    beside = key_file.with_name(default.name)
+    return beside if is_restored(site_id) and beside.exists() else key_file
 
 
-def write_key(key_file: Path, site_id: str, master_key: bytes | None = None) -> None:
-    master_key = master_key or secrets.token_bytes(_KEY_BYTES)
+def write_key(key_file: Path, site_id: str) -> None:
+    master_key = secrets.token_bytes(_KEY_BYTES)
     create_private(key_file, json.dumps({"site": site_id, "key": master_key.hex()}))
 
 

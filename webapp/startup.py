@@ -8,7 +8,7 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from webapp.audit import trail
+from webapp.audit import ledger, lineage, trail
 from webapp.audit.models import Action
 from webapp.core.database import write_transaction
 from webapp.core.models import SiteRecord
@@ -40,6 +40,21 @@ def prepare_database() -> None:
         raise wrong_key(site)
     if record.next_key_fingerprint:
         raise SiteError(_ROTATING)
+
+
+def require_latest() -> None:
+    """Refuse a database that has missed changes: it would let erased people back in."""
+    cure = "run `carpus promote`, which first repeats the erasures and revocations that it missed."
+    if lineage.has_gone_back():
+        raise SiteError(
+            f"The database is older than its ledger, {ledger.own_ledger()}. Put the latest one "
+            f"back. To go on with this one, {cure}"
+        )
+    if successor := lineage.successor():
+        raise SiteError(
+            f"A restored site has taken this one's place, and its ledger is {successor}. To go "
+            f"back to this one, {cure}"
+        )
 
 
 def migrate(alias: str = DEFAULT_DB_ALIAS) -> None:

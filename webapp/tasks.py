@@ -1,5 +1,6 @@
 """Every Celery task. Each is safe to run twice."""
 
+import logging
 from functools import partial
 
 from django.contrib.sessions.models import Session
@@ -8,6 +9,7 @@ from django.utils import timezone
 from webapp.attempts import decisions
 from webapp.attempts.models import Attempt
 from webapp.core import health, idempotency, jobs
+from webapp.core.models import COPY_NOTICE, SiteRecord
 from webapp.core.queues import LIVE, LONG, send, task
 from webapp.enrolments import enrolling, rebuilding, samples
 from webapp.enrolments.models import Enrolment, Sample
@@ -16,6 +18,8 @@ from webapp.lab import work as lab
 from webapp.lab.models import Evaluation, Trial
 from webapp.notifications import delivery
 from webapp.privacy import retention
+
+logger = logging.getLogger(__name__)
 
 _JOBS = [
     jobs.register(
@@ -57,6 +61,8 @@ def start_work(is_only_worker: bool) -> None:
 
     The only worker need not wait to see whether another is still busy with a job.
     """
+    if SiteRecord.current().is_copy:
+        logger.warning(COPY_NOTICE)
     for model in _JOBS if is_only_worker else ():
         jobs.resume_stalled(model, at_once=True)
     send(LIVE, "carpus.sweep")

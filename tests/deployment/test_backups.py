@@ -57,7 +57,7 @@ def test_a_restore_on_an_empty_machine_decides_alike_and_names_its_date(history,
         assert api.get("attempts/").json()["count"] == 4
 
 
-def test_a_restore_replays_the_ledger_and_keeps_a_newer_key(history, machine):
+def test_a_restore_replays_the_ledger_and_leaves_the_old_key_alone(history, machine):
     carpus(machine, "rotate-key")
     key = (machine / "key").read_text()
     shutil.rmtree(machine / "site")
@@ -131,8 +131,8 @@ def test_a_backup_left_at_its_prompt_during_a_rotation_restores(history, machine
     ) as waiting:
         asked = ""
         while not asked.endswith("Passphrase:"):
-            assert (letter := waiting.stderr.read(1))
-            asked += letter
+            asked += (letter := waiting.stderr.read(1))
+            assert letter, asked
         carpus(machine, "rotate-key")
         waiting.communicate("seven green doors\n" * 2)
     assert waiting.returncode == 0

@@ -1,10 +1,96 @@
 """What a restore repeats from the ledger."""
 
+from contextlib import contextmanager
+
+from allauth.mfa import signals
+from allauth.mfa.models import Authenticator
+from django.core.management import call_command
+from django.utils import timezone
+
+from tests.support.frames import ADA, png
+from tests.webapp.conftest import refusal
+from webapp.accounts.models import ApiKey, Staff
+from webapp.audit import trail
 from webapp.audit.harmless import HARMLESS
 from webapp.audit.models import Action
+from webapp.audit.verification import verify
+from webapp.backups import tables
 from webapp.backups.replay import REPEATS
+from webapp.backups.restore import promote
+from webapp.core.database import write_transaction
+from webapp.core.models import SiteRecord
+from webapp.people.models import Group, Person
+from webapp.stations import pairing
+from webapp.stations.models import Station
+
+
+@contextmanager
+def lost_afterwards():
+    """Put the database back as it was before the block. The ledger keeps what the block did."""
+    before = list(tables.dump("default"))
+    yield
+    with write_transaction():
+        call_command("flush", interactive=False)
+        tables.load(before)
 
 
 def test_every_audit_action_is_either_replayed_or_declared_harmless():
     assert set(Action) - HARMLESS - REPEATS.keys() == set()
     assert HARMLESS & REPEATS.keys() == set()
+
+
+def test_what_was_taken_away_is_taken_away_again(api):
+    ada, ben = api.enrolled("Ada", ADA), api.add("Ben")
+    group = api.call("post", "groups/", name="Lab").json()["id"]
+    webhook = api.call("post", "webhooks/", url="http://127.0.0.1:9/").json()["id"]
+    desk, door = (api.call("post", "stations/", name=name).json()["id"] for name in "AB")
+    old_code = api.call("post", f"stations/{desk}/pair/").json()["code"]
+    paired = pairing.redeem_code(code=api.call("post", f"stations/{door}/pair/").json()["code"])
+    api.call("post", f"stations/{door}/kiosk/")
+    old_kiosk = Station.objects.get(pk=door).kiosk_digest
+    cleo, dan = (Staff.objects.create(username=name, role="admin") for name in "CD")
+    Authenticator.objects.create(user=cleo, type="totp", data={})
+    with lost_afterwards():
+        api.call("delete", f"people/{ada}/enrolments/{Person.objects.get(pk=ada).enrolments.get().pk}/")
+        api.call("delete", f"people/{ben}/consent/")
+        api.call("delete", f"groups/{group}/")
+        api.call("delete", f"webhooks/{webhook}/")
+        api.call("post", f"stations/{desk}/pair/")
+        api.call("post", f"stations/{door}/revoke/")
+        api.call("post", f"stations/{door}/kiosk/")
+        api.call("patch", f"staff/{dan.pk}/", role="auditor")
+        api.call("patch", "settings/", threshold=7)
+        signals.authenticator_removed.send(Authenticator, user=cleo)
+        trail.record("test", Action.SITE_CALIBRATED, SiteRecord.current(), model_version="v", a=1)
+    promote()
+    assert refusal(api.verify(ada, png(ADA, 2))) == (409, "not_enrolled")
+    assert [api.read(f"{rows}/")["count"] for rows in ("people", "groups", "webhooks")] == [1, 0, 0]
+    assert pairing.redeem_code(code=old_code) is None
+    assert pairing.station_with(credential=paired.credential) is None
+    assert Station.objects.get(pk=door).kiosk_digest != old_kiosk
+    assert (Staff.objects.get(pk=dan.pk).role, Authenticator.objects.count()) == ("auditor", 0)
+    assert (SiteRecord.current().threshold, SiteRecord.current().calibrations) == (7, {"v": {"a": 1}})
+    assert (verify().problems, promote()) == ([], ["This is already the real site."])
+
+
+def test_an_id_that_was_given_out_twice_widens_nobodys_access(api):
+    ada = api.add("Ada")
+    with lost_afterwards():
+        canteen = api.call("post", "groups/", name="Canteen").json()["id"]
+        assert api.call("patch", f"people/{ada}/", groups=[canteen]).status_code == 200
+        key = api.call("post", "keys/", name="lost", role="auditor").json()["id"]
+        api.call("delete", f"keys/{key}/")
+    Group.objects.create(pk=canteen, name="Vault")
+    ApiKey.objects.create(pk=key, name="another", digest="another")
+    promote()
+    SiteRecord.objects.update(is_copy=True)
+    assert promote()[0].startswith("Replayed 0 ")
+    assert not Person.objects.get().groups.exists()
+    assert not ApiKey.objects.get(pk=key).is_revoked
+
+
+def test_a_copy_unlocks_no_door(api):
+    door = Station.objects.create(channel="up", seen_at=timezone.now(), reported={"has_relay": 1})
+    SiteRecord.objects.update(is_copy=True)
+    unlock = api.call("post", f"stations/{door.pk}/unlock/", reason="A drill")
+    assert (refusal(unlock), door.events.count()) == ((409, "site_is_copy"), 0)

@@ -31,6 +31,7 @@ HARMLESS = ADDS_NUMBERED_ROW | {
     Action.SIGNED_IN,
     Action.SITE_BACKED_UP,
     Action.SITE_MOVED,
+    Action.SITE_PROMOTED,
     Action.SITE_RESTORED,
     Action.UNLOCKED_BY_HAND,
     Action.WEBHOOK_RETRIED,

@@ -1,7 +1,7 @@
 """A copy of the audit log beside the key, one line of JSON an event, which holds ids alone.
 
 It keeps the chain's head outside the database, and tells a restore what was erased or revoked
-after the backup.
+after the backup. Its order is that of its lines. No time in it is trusted to be in order.
 """
 
 import logging
@@ -9,8 +9,10 @@ import os
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from datetime import datetime
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from http import HTTPStatus
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +22,15 @@ from django.db import Error, close_old_connections
 from filelock import FileLock
 
 from webapp.audit.models import Action, Event
-from webapp.site import Site
+from webapp.core.errors import Refusal
+from webapp.site import Site, is_restored
 
 logger = logging.getLogger(__name__)
 
 MAC_CHARACTERS = 16
-_TAIL_BYTES = 2**16
+_TAIL_BYTES = 2**12
+# More than the line of any harmless event, which is all that can wait for room.
+_LINE_BYTES = 512
 _LOOK_EVERY_SECONDS = 2
 _lock = threading.Lock()
 
@@ -38,59 +43,134 @@ class Entry(msgspec.Struct, array_like=True):
     subject: str
     details: dict[str, Any]
 
+    @property
+    def identity(self) -> str:
+        return identity_of(self.sequence, self.created_at)
 
-def own_ledger() -> Path:
-    """The path of the ledger that this site writes to.
+    def is_in_log(self) -> bool:
+        return Event.objects.filter(sequence=self.sequence, created_at=self.created_at).exists()
 
-    Each restore starts a new one, so that trying a backup out leaves the real site's alone.
+
+def identity_of(sequence: int, created_at: datetime) -> str:
+    """Tell an event from those that a copy of the site has given the same number.
+
+    Its MAC would not do, since that changes with the key.
     """
-    restored = Event.objects.filter(action=Action.SITE_RESTORED).first()
+    return f"{sequence} {created_at.astimezone(UTC).isoformat()}"
+
+
+def own_ledger(site_id: str = "") -> Path:
+    """The ledger that this database is copied to, as this site's or as that of `site_id`."""
     site: Site = settings.SITE
-    return site.ledger(f".{restored.created_at:%Y%m%d-%H%M%S-%f}" if restored else "")
+    name = site_id or site.id
+    # Under release 0.1.0 a restored site kept its id, and put the time in its ledger's name.
+    if not is_restored(name) and (old := Event.objects.filter(action=Action.SITE_RESTORED).first()):
+        name += f".{old.created_at:%Y%m%d-%H%M%S-%f}"
+    return site.ledger(name)
 
 
-def entries(path: Path) -> Iterator[Entry]:
+def entries(path: Path, action: str = "") -> Iterator[Entry]:
+    """Read a ledger's entries, or only those of one action."""
     if path.exists():
+        wanted = f'"{action}",'.encode() if action else b""
         with path.open("rb") as file:
-            yield from _decoded(file)
+            yield from _decoded(line for line in file if wanted in line)
+
+
+def last_entry(path: Path) -> Entry | None:
+    size, length = path.stat().st_size if path.exists() else 0, 0
+    while length < size:
+        length = min(size, 16 * length or _TAIL_BYTES)
+        with path.open("rb") as file:
+            file.seek(size - length)
+            if last := next(_decoded(reversed(file.read().splitlines())), None):
+                return last
+    return None
 
 
 def catch_up() -> None:
-    path = own_ledger()
-    with _lock, FileLock(f"{path}.lock", poll_interval=0.002), path.open("a+b") as file:
-        file.seek(max(0, file.tell() - _TAIL_BYTES))
-        tail = file.read()
-        events = Event.objects.order_by("created_at")
-        if last := next(_decoded(reversed(tail.splitlines())), None):
-            events = events.filter(created_at__gt=last.created_at)
+    """Append the events that the ledger lacks."""
+    with _opened(path := own_ledger()) as file:
+        events = Event.objects.filter(sequence__gt=_copied_up_to(path)).order_by("sequence")
         size = file.tell()
-        if tail and not tail.endswith(b"\n"):
-            file.write(b"\n")
-        for row in events.values_list(*Entry.__struct_fields__).iterator():
-            entry = Entry(*row)
-            entry.mac = entry.mac[:MAC_CHARACTERS]
-            file.write(msgspec.json.encode(entry) + b"\n")
+        with open(file.fileno(), "ab", closefd=False) as buffered:
+            if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+                buffered.write(b"\n")
+            buffered.writelines(map(_line, events.iterator()))
         if file.tell() > size:
-            file.flush()
             os.fsync(file.fileno())
 
 
+def require_room(events: list[Event]) -> None:
+    """Refuse unless the ledger can take these events, and all that it lacks before them.
+
+    Nothing stays written, because their transaction may yet be rolled back.
+    """
+    try:
+        with _opened(path := own_ledger()) as file:
+            last, size = last_entry(path), file.tell()
+            lacking = max(0, events[0].sequence - (last.sequence if last else 0))
+            needed = lacking * _LINE_BYTES + sum(len(_line(event)) for event in events)
+            try:
+                while needed > 0:
+                    needed -= file.write(b" " * min(needed, 2**20))
+            finally:
+                file.truncate(size)
+    except OSError as error:
+        logger.error("The ledger cannot be written: %s", error)
+        message = (
+            "Nothing was changed, because the ledger beside the site's key cannot be written, and "
+            "a restore would undo the change. An admin must make room on that disk."
+        )
+        raise Refusal("unavailable", message, HTTPStatus.SERVICE_UNAVAILABLE, 5) from error
+
+
+def try_to_catch_up() -> None:
+    try:
+        catch_up()
+    except (Error, OSError) as error:
+        logger.error("The ledger is behind: %s", error)
+
+
 def catch_up_in_background() -> None:
-    """Keep copying other processes' events into this machine's ledger.
+    """Keep copying other processes' events, and any whose copying failed, into the ledger.
 
     On several machines, each one's ledger is whole, so a restore needs no other's disk.
     """
 
     def follow() -> None:
         while True:
-            try:
-                catch_up()
-            except (Error, OSError) as error:
-                logger.error("The ledger is behind: %s", error)
+            try_to_catch_up()
             close_old_connections()
             time.sleep(_LOOK_EVERY_SECONDS)
 
     threading.Thread(target=follow, name="ledger", daemon=True).start()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[FileIO]:
+    with _lock, FileLock(f"{path}.lock", poll_interval=0.002), FileIO(path, "a+") as file:
+        yield file
+
+
+def _copied_up_to(path: Path) -> int:
+    """The sequence number of the last event that the ledger and the log have in common."""
+    if not (last := last_entry(path)):
+        return 0
+    if last.is_in_log():
+        return last.sequence
+    # The database has gone back, and what it writes now is numbered as the events that it lost.
+    times = dict(Event.objects.values_list("sequence", "created_at"))
+    shared = (
+        each.sequence for each in entries(path) if times.get(each.sequence) == each.created_at
+    )
+    return max(shared, default=0)
+
+
+def _line(event: Event) -> bytes:
+    entry = Entry(*(getattr(event, name) for name in Entry.__struct_fields__))
+    entry.mac = entry.mac[:MAC_CHARACTERS]
+    return msgspec.json.encode(entry) + b"\n"
 
 
 def _decoded(lines: Iterable[bytes]) -> Iterator[Entry]:

@@ -7,6 +7,7 @@ class Action(models.TextChoices):
     SITE_CALIBRATED = "site.calibrated", "Calibrated the scores"
     SITE_BACKED_UP = "site.backed_up", "Made a backup"
     SITE_RESTORED = "site.restored", "Restored a backup"
+    SITE_PROMOTED = "site.promoted", "Made this the real site"
     SITE_MOVED = "site.moved", "Moved the site to PostgreSQL"
     KEY_ROTATED = "site.key_rotated", "Rotated the master key"
     SIGNED_IN = "staff.signed_in", "Signed in"

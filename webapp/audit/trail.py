@@ -4,7 +4,7 @@ import hmac
 import json
 import logging
 from collections.abc import Iterable
-from datetime import UTC, timedelta
+from datetime import UTC
 from typing import Any
 
 from django.conf import settings
@@ -13,6 +13,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from webapp.audit import ledger
+from webapp.audit.harmless import HARMLESS
 from webapp.audit.models import Action, Event
 from webapp.core.database import write_transaction
 from webapp.core.models import SiteRecord, row_reference
@@ -41,11 +42,9 @@ def record_each(
         SiteRecord.current().require_own_key()
         last, events = Event.objects.first(), []
         for subject, details in subjects:
-            now = timezone.now()
             event = Event(
                 sequence=last.sequence + 1 if last else 1,
-                # The ledger finds what is new by its time, whatever another machine's clock says.
-                created_at=max(now, last.created_at + timedelta(microseconds=1)) if last else now,
+                created_at=timezone.now(),
                 actor=row_reference(actor),
                 action=action,
                 subject=row_reference(subject),
@@ -54,8 +53,11 @@ def record_each(
             event.mac = mac_of(event, last.mac if last else "", settings.SITE)
             logger.info(action, extra={"actor": event.actor, "subject": event.subject})
             events.append(last := event)
+        # Without its line in the ledger, a promotion would count for no later restore.
+        if events and (action not in HARMLESS or action == Action.SITE_PROMOTED):
+            ledger.require_room(events)
         Event.objects.bulk_create(events)
-        transaction.on_commit(ledger.catch_up, robust=True)
+        transaction.on_commit(ledger.try_to_catch_up)
 
 
 def mac_of(event: Event, previous_mac: str, site: Site) -> str:

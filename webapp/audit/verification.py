@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import dropwhile, islice
 
 from django.conf import settings
 
@@ -12,6 +13,9 @@ from webapp.site import Site
 
 _MOST_PROBLEMS = 100
 _BATCH = 2000
+# The ledger's lines before one of these no longer describe the chain. A rotation rewrites it, and
+# a promotion accepts a database that has gone back.
+_RESETS = (Action.KEY_ROTATED, Action.SITE_PROMOTED)
 
 
 @dataclass
@@ -45,16 +49,15 @@ def checked_events(site: Site) -> Iterator[tuple[Event, bool | None]]:
 def verify() -> ChainReport:
     path = ledger.own_ledger()
     # What reaches the ledger from now on may be missing from the rows that are read below.
-    noted_until = max((entry.created_at for entry in ledger.entries(path)), default=None)
-    verdict, last, macs, reset_at = ChainReport(has_ledger=bool(noted_until)), 0, {}, None
+    noted = sum(1 for _ in ledger.entries(path))
+    verdict, last, macs, reset = ChainReport(has_ledger=bool(noted)), 0, {}, ""
     for event, is_right in checked_events(settings.SITE):
         if is_right is None:
             verdict.problems.append(f"{_events(last + 1, event.sequence - 1)} missing.")
         elif not is_right:
             verdict.problems.append(f"Event {event.sequence} has been changed.")
-        elif event.action == Action.KEY_ROTATED:
-            # That rewrites the chain, so the ledger's older lines no longer describe it.
-            reset_at = event.created_at
+        elif event.action in _RESETS:
+            reset = ledger.identity_of(event.sequence, event.created_at)
         last = event.sequence
         macs[last] = event.mac[: ledger.MAC_CHARACTERS]
     verdict.events = len(macs)
@@ -62,11 +65,11 @@ def verify() -> ChainReport:
         verdict.problems.append(f"{hidden} events have been put before the first.")
 
     end, replaced = last, []
-    for entry in ledger.entries(path):
-        if noted_until and (reset_at or entry.created_at) <= entry.created_at <= noted_until:
-            end = max(end, entry.sequence)
-            if macs.get(entry.sequence, entry.mac) != entry.mac:
-                replaced.append(entry.sequence)
+    lines = islice(ledger.entries(path), noted)
+    for entry in dropwhile(lambda line: reset and line.identity != reset, lines):
+        end = max(end, entry.sequence)
+        if macs.get(entry.sequence, entry.mac) != entry.mac:
+            replaced.append(entry.sequence)
     if replaced:
         span = _events(min(replaced), max(replaced))
         verdict.problems.append(f"{span} not as the ledger has it: cut off and written again.")

@@ -10,7 +10,7 @@ from webapp.core.database import write_transaction
 from webapp.core.models import SiteRecord
 from webapp.core.server_lock import exclusive_server_lock
 from webapp.site import SiteError, wrong_key
-from webapp.startup import migrate
+from webapp.startup import migrate, require_latest
 
 _EMBEDDED = "embedded"
 
@@ -28,6 +28,7 @@ def move_to_postgres() -> str:
         migrate()
         with tables.snapshot(_EMBEDDED), write_transaction():
             tables.load(tables.dump(_EMBEDDED))
+            require_latest()
             trail.record(trail.COMMAND_LINE, Action.SITE_MOVED)
         connections[_EMBEDDED].close()
         # A server that is started without DATABASE_URL must not go on with the old rows.

@@ -9,7 +9,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    open_existing()
+    open_existing(may_be_outdated=True)
     from webapp.audit.verification import verify
 
     print(verdict := verify())

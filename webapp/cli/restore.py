@@ -36,27 +36,24 @@ def run(options: Namespace) -> None:
     set_up_django()
     from webapp.backups.restore import restore
 
-    print(*restore(header=header, batches=records), f"Key: {site.key_file}", sep="\n")
+    lines = restore(header=header, batches=records)
     site.restore_marker.unlink()
+    print(*lines, f"It has a new key, {site.key_file}. Keep a copy of that.", sep="\n")
 
 
 def _prepare(header: dict[str, Any]) -> sites.Site:
-    """Write the key, the certificate and the data folder for a restore.
-
-    A key that is there already stays, also if it is newer than the backup's.
-    """
+    """Make a site with a new id and key, so that it shares no file with the one backed up."""
     named = [(_PACKAGE_OF_LABEL.get(label, label), name) for label, name in header["migrations"]]
     own = [(app, name) for app, name in named if find_spec(f"webapp.{app}")]
     if not all(find_spec(f"webapp.{app}.migrations.{name}") for app, name in own):
         raise SiteError("A later release of Carpus made this backup. Upgrade Carpus.")
-    key_file = sites.key_file_of(header["site"])
-    sites.write_key(key_file, header["site"], header["master_key"])
+    site_id = sites.new_restored_id(header["site"])
+    if (key_file := sites.key_file_of(site_id)).exists():
+        key_file = key_file.with_name(f"{site_id}.key")
+    sites.write_key(key_file, site_id)
     site = sites.read_key(key_file)
-    if site.id != header["site"]:
-        raise SiteError(f"{key_file} is another site's key. Set CARPUS_KEY_FILE to a new file.")
     if header["certificate"]:
         sites.create_private(site.certificate, header["certificate"])
-    site.next_key_file.unlink(missing_ok=True)
     sites.create_private(site.restore_marker, "")
     sites.create_data_folder(site)
     return site

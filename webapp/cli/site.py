@@ -16,17 +16,19 @@ def set_up_django() -> None:
     django.setup()
 
 
-def open_database() -> None:
+def open_database(may_be_outdated: bool = False) -> None:
     set_up_django()
-    from webapp.startup import prepare_database
+    from webapp.startup import prepare_database, require_latest
 
     prepare_database()
+    if not may_be_outdated:
+        require_latest()
 
 
-def open_existing() -> None:
+def open_existing(may_be_outdated: bool = False) -> None:
     """Open the site's database, or fail if there is no site yet."""
     require_site()
-    open_database()
+    open_database(may_be_outdated)
 
 
 def require_site() -> None:

@@ -10,6 +10,11 @@ from django.utils import timezone
 from webapp.core import vault
 from webapp.site import SiteError
 
+COPY_NOTICE = (
+    "This site is a restored copy, so it sends no webhooks and unlocks no doors. To make it the "
+    "real site, stop the old one and run `carpus promote`."
+)
+
 
 def row_reference(row: models.Model | str) -> str:
     """Name a row of any table, as in `person:ID`, without saying whose it is."""
@@ -48,6 +53,10 @@ class SiteRecord(models.Model):
     )
     # What `carpus calibrate` fitted, by model version.
     calibrations = models.JSONField(default=dict)
+    # A restored site sends no webhook and unlocks no door until it is promoted.
+    is_copy = models.BooleanField(default=False, editable=False)
+    # By each ledger's name, the identity of the last entry that has been replayed from it.
+    replayed_up_to = models.JSONField(default=dict)
 
     def __str__(self) -> str:
         return "the site"

@@ -13,6 +13,7 @@ from webapp.audit.models import Action
 from webapp.core import idempotency
 from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal, gone
+from webapp.core.models import COPY_NOTICE, SiteRecord
 from webapp.core.waiting import announce, wait_until
 from webapp.people.models import Person
 from webapp.stations import messaging
@@ -57,5 +58,7 @@ def confirm(*, station: Station, unlock_id: UUID) -> None:
 
 
 def _require_access(person: Person | None, station: Station) -> None:
+    if SiteRecord.current().is_copy:
+        raise Refusal("site_is_copy", COPY_NOTICE, HTTPStatus.CONFLICT)
     if denial := why_denied(person=person, station=station, at=timezone.now()):
         raise Refusal(denial.value, denial.label, HTTPStatus.FORBIDDEN)

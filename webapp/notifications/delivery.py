@@ -14,6 +14,7 @@ from django.utils import timezone
 from webapp.attempts.models import Attempt
 from webapp.core.database import release_connection, write_transaction
 from webapp.core.jobs import stopping
+from webapp.core.models import SiteRecord
 from webapp.core.queues import LONG, send
 from webapp.notifications.models import Delivery, Webhook
 
@@ -32,13 +33,13 @@ def queue_deliveries(attempt: Attempt) -> None:
 
     Call it in the transaction that decides the attempt, so that no decision goes untold.
     """
-    for webhook in Webhook.objects.order_by():
+    for webhook in _in_use():
         Delivery.objects.create(webhook=webhook, attempt=attempt)
         send(LONG, TASK, webhook.pk)
 
 
 def queue_due() -> None:
-    for webhook in Webhook.objects.all():
+    for webhook in _in_use():
         if _due(webhook.pk).exists():
             send(LONG, TASK, webhook.pk)
 
@@ -62,6 +63,12 @@ def deliver_due(webhook_id: str) -> None:
 
 def delete_expired() -> None:
     Delivery.objects.filter(created_at__lt=timezone.now() - _KEPT_FOR).delete()
+
+
+def _in_use() -> list[Webhook]:
+    """The webhooks, or none on a copy, whose receivers are the real site's."""
+    webhooks = list(Webhook.objects.order_by())
+    return [] if webhooks and SiteRecord.current().is_copy else webhooks
 
 
 def _due(webhook_id: Any) -> QuerySet[Delivery]:
