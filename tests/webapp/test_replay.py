@@ -51,7 +51,9 @@ def test_what_was_taken_away_is_taken_away_again(api):
     cleo, dan = (Staff.objects.create(username=name, role="admin") for name in "CD")
     Authenticator.objects.create(user=cleo, type="totp", data={})
     with lost_afterwards():
-        api.call("delete", f"people/{ada}/enrolments/{Person.objects.get(pk=ada).enrolments.get().pk}/")
+        api.call(
+            "delete", f"people/{ada}/enrolments/{Person.objects.get(pk=ada).enrolments.get().pk}/"
+        )
         api.call("delete", f"people/{ben}/consent/")
         api.call("delete", f"groups/{group}/")
         api.call("delete", f"webhooks/{webhook}/")
@@ -69,7 +71,10 @@ def test_what_was_taken_away_is_taken_away_again(api):
     assert pairing.station_with(credential=paired.credential) is None
     assert Station.objects.get(pk=door).kiosk_digest != old_kiosk
     assert (Staff.objects.get(pk=dan.pk).role, Authenticator.objects.count()) == ("auditor", 0)
-    assert (SiteRecord.current().threshold, SiteRecord.current().calibrations) == (7, {"v": {"a": 1}})
+    assert (SiteRecord.current().threshold, SiteRecord.current().calibrations) == (
+        7,
+        {"v": {"a": 1}},
+    )
     assert (verify().problems, promote()) == ([], ["This is already the real site."])
 
 
