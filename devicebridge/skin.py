@@ -9,7 +9,14 @@ import numpy as np
 
 from devicebridge.cameras.base import Camera, Frame
 from devicebridge.capture import Shot
-from devicebridge.exposure import USABLE, correct_exposure, linear, skin_level, skin_of
+from devicebridge.exposure import (
+    USABLE,
+    correct_exposure,
+    linear,
+    right_exposure,
+    skin_level,
+    skin_of,
+)
 from devicebridge.lights import Lights
 
 _EXPOSURE_STEPS = 5
@@ -20,6 +27,7 @@ _BURNT_OUT = 250
 _WIDTH = 160
 _FINEST, _COARSEST = 1.0, 3.0
 _MARGIN = 6
+_FARTHEST_DRIFT = 16
 _TILE = 14
 # A tile counts if it shows this much contrast, in log light, and the same pattern under both banks.
 _LEAST_CONTRAST, _LEAST_LIKENESS = 0.005, 0.95
@@ -40,28 +48,33 @@ class SkinMeter:
         ratios = {}
         for bank in banks:
             if shot.dark is not None and bank != self._lights.bank and bank in self._lights.banks:
-                frame, exposure_ratio = self._take_under(bank)
+                frame, exposure_ratio = self._take_under(bank, shot)
                 if ratio := contrast_ratio(shot.lit, frame, shot.dark, exposure_ratio):
                     ratios[bank] = ratio
         return ratios
 
-    def _take_under(self, bank: int) -> tuple[Frame, float]:
+    def _take_under(self, bank: int, shot: Shot) -> tuple[Frame, float]:
+        """Returns a frame, and its exposure over the shot's."""
         camera, lights = self._camera, self._lights
         usual_bank, usual_exposure = lights.bank, camera.exposure
-        guess = usual_exposure * self._exposure_ratios.get((usual_bank, bank), 1)
-        camera.exposure = float(np.clip(guess, *camera.exposure_range))
+        right = right_exposure(camera, skin_level(shot.lit))
+        guess = right * self._exposure_ratios.get((usual_bank, bank), 1)
+        # A change takes several frames, so the usual exposure stays if it will do.
+        if not 0.9 < guess / usual_exposure < 1.5:
+            camera.exposure = float(np.clip(guess, *camera.exposure_range))
         try:
             lights.select(bank)
             for _ in range(_EXPOSURE_STEPS):
                 lights.switch(True)
                 frame = camera.frame(since=lights.steady_since)
                 ratio = camera.exposure / usual_exposure
-                if not correct_exposure(camera, skin_level(frame), USABLE):
+                level = skin_level(frame)
+                self._exposure_ratios[usual_bank, bank] = right_exposure(camera, level) / right
+                if not correct_exposure(camera, level, USABLE):
                     break
         finally:
             lights.select(usual_bank)
             camera.exposure = usual_exposure
-        self._exposure_ratios[usual_bank, bank] = ratio
         return frame, ratio
 
 
@@ -81,8 +94,10 @@ def contrast_ratio(first: Frame, second: Frame, dark: Frame, exposure_ratio: flo
             return None
         lights.append(light - daylight)
     detail = _detail(lights[0])
-    if (movement := _movement(detail, _detail(lights[1]), skin, first.shape)) is None:
+    movement = _movement(_on_limb(detail, first), _on_limb(_detail(lights[1]), second))
+    if movement is None:
         return None
+    movement[:, 2] *= first.shape[1] / _WIDTH
 
     def put_back(image: Frame) -> Frame:
         # At full size: interpolating the shrunk frame would blur it, and lower its contrast.
@@ -98,13 +113,17 @@ def _shrunk(image: Frame) -> Frame:
     return cv2.resize(image, (_WIDTH, height), interpolation=cv2.INTER_AREA)
 
 
+def _limb(small: Frame) -> Frame:
+    """The bright part, with its veins filled in."""
+    return cv2.morphologyEx(skin_of(small).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((7, 7)))
+
+
 def _inner_skin(frame: Frame) -> Frame:
     """Away from the outline and from burnt-out patches, whose contrast is not the veins'."""
     small = _shrunk(frame)
-    limb = cv2.morphologyEx(skin_of(small).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((7, 7)))
-    limb[small > _BURNT_OUT] = 0
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _MARGIN + 1,) * 2)
-    return np.asarray(cv2.erode(limb, disc, borderValue=(0,)) > 0)
+    usable = _limb(small) * (small <= _BURNT_OUT)
+    return np.asarray(cv2.erode(usable, disc, borderValue=(0,)) > 0)
 
 
 def _detail(light: Frame) -> Frame:
@@ -114,18 +133,21 @@ def _detail(light: Frame) -> Frame:
     return np.asarray(fine - coarse)
 
 
-def _movement(first: Frame, second: Frame, skin: Frame, shape: tuple[int, ...]) -> Frame | None:
-    """The affine map from the first frame to the second, at full size."""
-    (x, y), _ = cv2.phaseCorrelate(first * skin, second * skin)
+def _on_limb(detail: Frame, frame: Frame) -> Frame:
+    """The background stays put while the limb moves, and one hard edge must not outvote veins."""
+    return np.asarray(np.clip(detail, -0.1, 0.1) * _limb(_shrunk(frame)))
+
+
+def _movement(first: Frame, second: Frame) -> Frame | None:
+    """The affine map from the first image to the second."""
+    agreement = cv2.matchTemplate(np.pad(second, _FARTHEST_DRIFT), first, cv2.TM_CCORR)
+    x, y = np.subtract(cv2.minMaxLoc(agreement)[3], _FARTHEST_DRIFT)
     guess = np.array([[1, 0, x], [0, 1, y]], np.float32)
-    stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-4)
+    stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-5)
     try:
-        _, matrix = cv2.findTransformECC(
-            first, second, guess, cv2.MOTION_AFFINE, stop, skin.astype(np.uint8), 1
-        )
+        return cv2.findTransformECC(first, second, guess, cv2.MOTION_AFFINE, stop)[1]
     except cv2.error:
         return None
-    return np.asarray(matrix * [1, 1, shape[1] / _WIDTH])
 
 
 def _median_ratio(first: Frame, second: Frame, skin: Frame) -> float | None:

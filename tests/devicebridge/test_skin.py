@@ -11,7 +11,7 @@ from devicebridge.capture import capture
 from devicebridge.rig import open_rig
 from devicebridge.skin import SkinMeter, contrast_ratio
 from devicebridge.wiring import Wiring
-from tests.support.frames import ADA, BEN, frame, png
+from tests.support.frames import ADA, BEN, STRANGER, frame, png
 from tests.support.stand_ins.scene import in_linear_light
 
 BANKS = Wiring(banks={860: 17, 740: 22})
@@ -76,3 +76,13 @@ def test_no_movement_glare_or_noise_makes_a_print_change_like_skin(
 def test_a_picture_that_is_swapped_between_the_banks_gives_no_measure():
     assert contrast_ratio(frame(ADA, 0), frame(ADA, 0), DARK, 1) == pytest.approx(1, abs=0.001)
     assert contrast_ratio(frame(ADA, 0), frame(BEN, 0), DARK, 1) is None
+
+
+@pytest.mark.parametrize("wrist", [ADA, BEN, STRANGER])
+@pytest.mark.parametrize(("degrees", "shift"), [(0, (7, 2)), (2, (-10, 6)), (-3, (5, -14))])
+def test_a_wrist_that_drifts_between_the_banks_is_still_measured(wrist, degrees, shift):
+    matrix = cv2.getRotationMatrix2D((320, 240), degrees, 1)
+    matrix[:, 2] += shift
+    fainter = as_frame(in_linear_light(frame(wrist, 0)) ** 0.75)
+    moved = cv2.warpAffine(fainter, matrix, (640, 480), borderMode=cv2.BORDER_REPLICATE)
+    assert contrast_ratio(frame(wrist, 0), moved, DARK, 1) == pytest.approx(0.75, abs=0.02)
