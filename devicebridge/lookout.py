@@ -14,7 +14,7 @@ from devicebridge.lights import Lights
 _NEAR_SHARE, _NEAR_GAIN = 0.08, 0.02
 _MOST_LIT_SHARE = 0.09
 # Under a rolling shutter so short a flash lights a band of rows. The bands take turns.
-_FLASH_SECONDS = 0.010
+_FLASH_SECONDS = 0.007
 _BANDS = (0.33, 0.67)
 # A replayed frame costs no time, and so would allow flashes without a pause.
 _LEAST_UNTIMED_PAUSE = 0.25
