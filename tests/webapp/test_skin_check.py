@@ -12,9 +12,9 @@ from PIL import Image
 
 from devicebridge import __version__
 from webapp.audit.models import Action, Event
-from webapp.stations import skin_check
 from webapp.stations.models import SkinTrial, Station
 from webapp.stations.printable_wrist import sheet_pdf
+from webapp.stations.skin_limits import separate
 
 PAPER, SKIN = [1.0, 0.99, 1.01, 0.98], [0.7, 0.74, 0.66, 0.78, 0.72]
 
@@ -25,9 +25,10 @@ def ratios(low, high, count):
 
 @given(ratios(0.9, 1.1, 4), st.one_of(ratios(0.4, 0.8, 5), ratios(1.3, 2, 5), ratios(0.5, 1.5, 5)))
 def test_a_check_takes_every_wrist_that_it_was_shown_and_keeps_clear_of_every_print(prints, wrists):
-    if check := skin_check.separate(bank=860, other_bank=740, prints=prints, wrists=wrists).check:
-        assert all(check.low < ratio < check.high for ratio in wrists)
-        assert not any(check.low / 1.05 < ratio < check.high * 1.05 for ratio in prints)
+    if limits := separate(prints=prints, wrists=wrists).limits:
+        low, high = limits
+        assert all(low < ratio < high for ratio in wrists)
+        assert not any(low / 1.05 < ratio < high * 1.05 for ratio in prints)
 
 
 @pytest.fixture

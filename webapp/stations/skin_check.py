@@ -3,10 +3,8 @@
 The bridge measures the veins' contrast under a second bank of LEDs, over that under the usual one.
 """
 
-import math
-import statistics
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import timedelta
 from http import HTTPStatus
 
@@ -21,41 +19,12 @@ from webapp.core.images import decode_frame
 from webapp.stations import messaging
 from webapp.stations.captures import request_capture
 from webapp.stations.models import SkinCheck, SkinTrial, Station
+from webapp.stations.skin_limits import Separation, separate
 
 Kind = SkinTrial.Kind
 TRIALS_NEEDED = {Kind.FLAT_PRINT: 2, Kind.WRAPPED_PRINT: 2, Kind.WRIST: 5}
 # Older trials may have been made with other LEDs.
 _TRIALS_COUNT_FOR = timedelta(days=1)
-# These are differences between logarithms of ratios. Noise moves a print by less than the margin.
-_LEAST_GAP, _LEAST_MARGIN = 0.15, 0.06
-
-
-@dataclass(frozen=True)
-class Separation:
-    """The ratios that prints and wrists gave under one further bank.
-
-    `check` is None unless they are far apart.
-    """
-
-    other_bank: int
-    prints: list[float]
-    wrists: list[float]
-    gap: float
-    check: SkinCheck | None
-
-
-def separate(*, bank: int, other_bank: int, prints: list[float], wrists: list[float]) -> Separation:
-    side = 1 if statistics.median(wrists) > statistics.median(prints) else -1
-    paper, skin = ([side * math.log(ratio) for ratio in each] for each in (prints, wrists))
-    gap = min(skin) - max(paper)
-    check = None
-    if gap >= max(_LEAST_GAP, 2 * (max(paper) - min(paper))):
-        # Nearer to the prints, because people differ from each other far more than sheets do.
-        near = max(paper) + max(gap / 3, _LEAST_MARGIN)
-        far = max(paper) + 2 * (max(skin) - max(paper))
-        low, high = sorted(round(math.exp(side * limit), 3) for limit in (near, far))
-        check = SkinCheck(bank, other_bank, low, high)
-    return Separation(other_bank, sorted(prints), sorted(wrists), gap, check)
 
 
 def trials_of(station: Station) -> list[SkinTrial]:
@@ -68,18 +37,16 @@ def kinds_still_needed(trials: Sequence[SkinTrial]) -> list[Kind]:
     return [kind for kind, needed in TRIALS_NEEDED.items() if kinds.count(kind) < needed]
 
 
-def separations(station: Station, trials: Sequence[SkinTrial]) -> list[Separation]:
-    """One for each bank that gave enough measurements, with the best first."""
+def separations(station: Station, trials: Sequence[SkinTrial]) -> list[tuple[int, Separation]]:
+    """Each other bank that gave enough measurements, with the best first."""
     found = []
-    for other in station.other_banks:
-        measured = [trial for trial in trials if str(other) in trial.ratios]
+    for bank in station.other_banks:
+        measured = [trial for trial in trials if str(bank) in trial.ratios]
         if not kinds_still_needed(measured):
-            prints = [trial.ratios[str(other)] for trial in measured if trial.kind != Kind.WRIST]
-            wrists = [trial.ratios[str(other)] for trial in measured if trial.kind == Kind.WRIST]
-            found.append(
-                separate(bank=station.bank_in_use, other_bank=other, prints=prints, wrists=wrists)
-            )
-    return sorted(found, key=lambda each: (each.check is not None, each.gap), reverse=True)
+            prints = [trial.ratios[str(bank)] for trial in measured if trial.kind != Kind.WRIST]
+            wrists = [trial.ratios[str(bank)] for trial in measured if trial.kind == Kind.WRIST]
+            found.append((bank, separate(prints=prints, wrists=wrists)))
+    return sorted(found, key=lambda each: (each[1].limits is not None, each[1].gap), reverse=True)
 
 
 def why_impossible(station: Station) -> str:
@@ -120,9 +87,10 @@ def switch_on(*, station: Station, actor: trail.AuditActor) -> None:
     if station.skin_check:
         return
     found = separations(station, trials_of(station))
-    if not (found and (check := found[0].check)):
+    if not (found and (limits := found[0][1].limits)):
         message = "The check stays off: prints and wrists have not been shown to be far apart."
         raise Refusal("not_far_apart", message, HTTPStatus.CONFLICT)
+    check = SkinCheck(station.bank_in_use, found[0][0], *limits)
     store(station=station, limits=asdict(check))
     trail.record(actor, Action.SKIN_CHECK_CHANGED, station, limits=asdict(check))
     messaging.on_commit(lambda: messaging.send_settings(station))
