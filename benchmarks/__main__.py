@@ -8,6 +8,7 @@ from benchmarks import (
     ablation,
     accuracy,
     console,
+    door,
     faults,
     impostors,
     load,
@@ -15,6 +16,7 @@ from benchmarks import (
     one_to_many,
     one_to_one,
     site,
+    skin,
     stations,
 )
 from ml import Engine
@@ -38,6 +40,8 @@ def main() -> None:
         "one-to-many": lambda: one_to_many.run(engine, _real_images(), split),
         "site": site.run,
         "stations": stations.run,
+        "door": door.run,
+        "skin": skin.run,
         "console": console.run,
         "load": lambda: load.run_embedded(options.seconds),
         "load-scaled-out": lambda: load.run_scaled_out(options.seconds),

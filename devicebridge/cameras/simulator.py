@@ -59,11 +59,12 @@ class SimulatedCamera(Camera):
             return self._shown.image
         if not self._lights.are_on:
             return np.zeros_like(self._shown.image)
-        return _under_bank(self._shown.path, self.held, self._lights.bank)
+        return under_bank(self._shown.path, self.held, self._lights.bank)
 
 
 @lru_cache(maxsize=4)
-def _under_bank(path: Path, subject: str, bank: int) -> Frame:
+def under_bank(path: Path, subject: str, bank: int) -> Frame:
+    """How the wrist in this file, or a print of it, looks under one bank."""
     if bank == _IMAGES_BANK:
         return read_image(path)
     image = np.log1p(read_image(path), dtype=np.float32)
