@@ -34,8 +34,12 @@ def test_a_full_disk_an_overload_and_a_lost_database_never_give_a_match(tmp_path
         server = site.servers[0].process.pid
         usual = resource.prlimit(server, resource.RLIMIT_FSIZE)
         resource.prlimit(server, resource.RLIMIT_FSIZE, (1, usual[1]))
+        ready = f"{site.addresses[0]}/healthz/ready"
+        eventually(lambda: site.api.get(ready).status_code == 503)
         assert verify() == (503, "unavailable")
+        assert site.api.get(ready).status_code == 503
         resource.prlimit(server, resource.RLIMIT_FSIZE, usual)
+        site.await_ready()
         assert verify() == (200, "match")
 
         # While nothing can be written, calls pile up. Those past the limit are answered at once.

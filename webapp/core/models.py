@@ -92,6 +92,15 @@ class IdempotencyRecord(models.Model):
         return f"idempotency record for {self.subject}"
 
 
+class WriteCheck(models.Model):
+    """A row that is written and deleted at once, to learn whether the database has room."""
+
+    filler = models.BinaryField()
+
+    def __str__(self) -> str:
+        return "write check"
+
+
 class Job(models.Model):
     """A row that a task works on."""
 

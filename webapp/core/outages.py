@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import DatabaseError, InterfaceError, OperationalError
 
 from webapp.core.errors import Refusal
+from webapp.core.health import note_database_failure
 
 
 def as_refusal(error: BaseException | None) -> Refusal | None:
@@ -14,6 +15,7 @@ def as_refusal(error: BaseException | None) -> Refusal | None:
         return error
     # SQLite reports a damaged file as a plain DatabaseError.
     if isinstance(error, OperationalError | InterfaceError) or type(error) is DatabaseError:
+        note_database_failure()
         return _outage("The database is full, lost or out of reach.")
     if settings.REDIS_URL:
         from redis import RedisError
