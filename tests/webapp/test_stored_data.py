@@ -9,7 +9,7 @@ from django.utils import timezone
 from ml.engine.template import FORMAT_VERSION
 from tests.support.frames import ADA, BEN, png
 from tests.support.processes import eventually
-from tests.webapp.conftest import data_folder_bytes
+from tests.webapp.conftest import data_folder_bytes, outcome, refusal
 from webapp import tasks
 from webapp.attempts import decisions
 from webapp.attempts.models import Attempt, Probe
@@ -68,17 +68,58 @@ def test_someone_erased_while_the_engine_runs_is_not_let_in(api, monkeypatch):
     ada = api.enrolled("Ada", ADA)
 
     def compare_then_erase(*arguments):
-        candidates = search.compare_with(*arguments)
-        erase_person(person=Person.objects.get(), actor="test")
-        return candidates
+        found = search.search_person(*arguments)
+        for person in Person.objects.all():
+            erase_person(person=person, actor="test")
+        return found
 
-    monkeypatch.setattr(decisions, "compare_with", compare_then_erase)
+    monkeypatch.setattr(decisions, "search_person", compare_then_erase)
     assert api.verify(ada, png(ADA, 2)).json()["decision"] == "no_match"
+
+
+@pytest.mark.parametrize("step", ["fetch", "candidates"])
+def test_a_wrist_that_is_enrolled_again_during_its_search_matches(api, monkeypatch, step):
+    ada, usual = api.enrolled("Ada", ADA), getattr(search.TemplateLoader, step)
+
+    def enrol_again_first(*arguments):
+        monkeypatch.undo()
+        assert api.enrol(ada, png(ADA, 3)).status_code == 201
+        return usual(*arguments)
+
+    for recognise in (api.identify, lambda file: api.verify(ada, file)):
+        monkeypatch.setattr(search.TemplateLoader, step, enrol_again_first)
+        assert outcome(recognise(png(ADA, 2))) == ("match", ada)
+
+
+def test_a_template_that_does_not_open_is_a_fault_until_it_is_repaired(api):
+    def answers():
+        both = (api.verify(ada, png(ADA, 2)).json(), api.identify(png(ADA, 2)).json())
+        return [(answer["decision"], answer["reason"]) for answer in both]
+
+    ada, ben = api.enrolled("Ada", ADA), api.enrolled("Ben", BEN)
+    with rebuilding._running:
+        Enrolment.objects.filter(person=ada).update(summary=b"damaged")
+        search.index.__init__()
+        assert answers() == [("match", ""), ("retry", "fault")]
+        Sample.objects.filter(person=ada).update(template=b"damaged")
+        assert answers() == [("retry", "fault")] * 2
+        assert outcome(api.identify(png(BEN, 2))) == ("match", ben)
+        assert refusal(api.get("/healthz/ready")) == (503, "damaged")
+    rebuilding.rebuild_all()
+    eventually(lambda: api.get("/healthz/ready").status_code == 200)
+    assert answers() == [("match", "")] * 2
+
+    api.enrolled("Cleo", 15)
+    Sample.objects.filter(person=ada).update(template=b"damaged", image=b"damaged")
+    answers()
+    rebuilding.rebuild_all()
+    assert answers() == [("retry", "fault")] * 2
+    assert api.get("/healthz/ready").json() == {"status": "ready", "damaged_enrolments": 1}
 
 
 def test_a_fault_in_the_engine_is_a_retry(api, monkeypatch):
     ada = api.enrolled("Ada", ADA)
-    monkeypatch.setattr(decisions, "compare_with", None)
+    monkeypatch.setattr(decisions, "search_person", None)
     answer = api.verify(ada, png(ADA, 2)).json()
     assert (answer["decision"], answer["reason"]) == ("retry", "fault")
 

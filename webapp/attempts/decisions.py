@@ -4,10 +4,10 @@ import logging
 import math
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from webapp.access.rule import why_denied
@@ -22,10 +22,9 @@ from webapp.core.waiting import announce
 from webapp.enrolments.search import (
     Candidate,
     SearchResult,
-    compare_with,
-    enrolled_samples,
     index,
     rebuilding_refusal,
+    search_person,
 )
 from webapp.people.models import Person
 from webapp.people.services import record_contact
@@ -33,6 +32,8 @@ from webapp.people.services import record_contact
 logger = logging.getLogger(__name__)
 
 _CANDIDATES_KEPT = 5
+_MOST_SEARCHES = 3
+_UNOPENED = "A stored template could not be used, so this is not a miss. Call an admin."
 # Called in the transaction that stores a decision, so that the layers above miss none.
 _OnDecided = Callable[[Attempt], None]
 
@@ -47,44 +48,61 @@ def decide(attempt: Attempt, *, on_decided: _OnDecided) -> None:
     engine = scoring_engine()
     probe = engine.extract(decrypt_frame(stored))
     extracted = time.perf_counter()
-    if attempt.kind == Attempt.Kind.IDENTIFY:
-        found = index.search(engine, probe)
-    else:
-        samples = enrolled_samples().filter(person=attempt.person_id) if attempt.person_id else []
-        found = SearchResult(compare_with(engine, probe, samples), searched=1)
-    threshold = engine.search_threshold(found.searched) + _allowance_for(attempt.try_number)
-    results: dict[str, Any] = {
-        "decision": Decision.NO_MATCH,
-        "threshold": threshold,
-        "searched": found.searched,
-        "model_version": probe.model_version,
-        "candidates": [
-            {"person": str(each.sample.person_id), "score": each.score}
-            for each in found.candidates[:_CANDIDATES_KEPT]
-        ],
-        "timings": {
+    for _ in range(_MOST_SEARCHES):
+        if attempt.kind == Attempt.Kind.IDENTIFY:
+            found = index.search(engine, probe)
+        else:
+            found = search_person(engine, probe, attempt.person_id)
+        timings = {
             "waiting": waited,
             "extracting": round(1000 * (extracted - started)),
             "comparing": round(1000 * (time.perf_counter() - extracted)),
-        },
-    }
-    with write_transaction():
-        best, person = _best_still_enrolled(found.candidates)
-        if best:
-            results |= {"score": best.score, "reference": best.sample}
-        if best and person and best.score >= threshold:
-            results |= {"decision": Decision.MATCH, "person": person}
-            if denial := why_denied(person=person, station=attempt.station, at=timezone.now()):
-                results.update(decision=Decision.DENIED, reason=denial.value, advice=denial.label)
-            record_contact(person)
-        elif not found.is_complete:
-            raise rebuilding_refusal()
-        _finish(attempt, on_decided, **results)
+        }
+        threshold = engine.search_threshold(found.searched) + _allowance_for(attempt.try_number)
+        with write_transaction():
+            if results := _judge(attempt, found, threshold):
+                results |= {"model_version": probe.model_version, "timings": timings}
+                _finish(attempt, on_decided, **results)
+                return
+    raise Refusal("fault", "The enrolments kept changing during the search. Try again.")
 
 
 def ask_to_retry(attempt: Attempt, reason: str, advice: str, *, on_decided: _OnDecided) -> None:
     with write_transaction():
         _finish(attempt, on_decided, decision=Decision.RETRY, reason=reason, advice=advice)
+
+
+def _judge(attempt: Attempt, found: SearchResult, threshold: float) -> dict[str, Any] | None:
+    """Turn a search into the attempt's results. Call it in the transaction that stores them.
+
+    None if it missed while an enrolment went: one that has replaced it may well match.
+    """
+    standing = _still_enrolled(found.candidates)
+    results: dict[str, Any] = {
+        "decision": Decision.NO_MATCH,
+        "threshold": threshold,
+        "searched": found.searched,
+        "candidates": [
+            {"person": str(person.pk), "score": each.score}
+            for each, person in standing[:_CANDIDATES_KEPT]
+        ],
+    }
+    if standing:
+        best, person = standing[0]
+        results |= {"score": best.score, "reference": best.sample}
+        if best.score >= threshold:
+            results |= {"decision": Decision.MATCH, "person": person}
+            if denial := why_denied(person=person, station=attempt.station, at=timezone.now()):
+                results.update(decision=Decision.DENIED, reason=denial.value, advice=denial.label)
+            record_contact(person)
+            return results
+    if found.is_faulty:
+        return results | {"decision": Decision.RETRY, "reason": "fault", "advice": _UNOPENED}
+    if found.is_outdated or len(standing) < len(found.candidates):
+        return None
+    if not found.is_complete:
+        raise rebuilding_refusal()
+    return results
 
 
 def _allowance_for(try_number: int | None) -> float:
@@ -96,24 +114,24 @@ def _allowance_for(try_number: int | None) -> float:
     return math.log10(try_number * (try_number + 1)) if try_number else 0
 
 
-def _best_still_enrolled(candidates: list[Candidate]) -> tuple[Candidate | None, Person | None]:
-    """Find the best candidate whose enrolment still counts, and its person.
+def _still_enrolled(candidates: list[Candidate]) -> list[tuple[Candidate, Person]]:
+    """Keep the candidates whose enrolment still counts, each with its person.
 
-    Someone who was erased while the engine ran must not be let in.
+    Someone who was erased while the engine ran must be neither let in nor named.
     """
-    for each in candidates:
-        with suppress(Person.DoesNotExist):
-            return each, Person.objects.get(
-                enrolments=each.sample.enrolment_id, enrolments__is_active=True
-            )
-    return None, None
+    ids = [each.sample.enrolment_id for each in candidates]
+    enrolled = Person.objects.filter(enrolments__in=ids, enrolments__is_active=True).order_by()
+    people = {p.enrolment_id: p for p in enrolled.annotate(enrolment_id=F("enrolments"))}
+    return [(each, people[key]) for each, key in zip(candidates, ids, strict=True) if key in people]
 
 
 def _finish(attempt: Attempt, on_decided: _OnDecided, decision: str, **results: object) -> None:
     milliseconds = _milliseconds_since_start(attempt)
     if not jobs.finish(attempt, decision=decision, milliseconds=milliseconds, **results):
         return
-    throttle.record_decision(attempt, decision)
+    # A fault must not give an impostor free tries at the templates that did open.
+    has_missed = decision == Decision.RETRY and "score" in results
+    throttle.record_decision(attempt, Decision.NO_MATCH if has_missed else decision)
     on_decided(attempt)
     logger.info("decided", extra={"attempt": attempt.pk, "decision": decision})
     if claimed := attempt.person_id:

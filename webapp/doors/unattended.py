@@ -97,7 +97,7 @@ def _identify_and_unlock(station: Station, stay: Stay) -> tuple[str, str]:
     waited = (timezone.now() - attempt.created_at).total_seconds()
     if not is_decided or waited > settings.UNLOCK_WITHIN_SECONDS:
         raise Refusal("late", "The decision came too late to open the door.")
-    stay.misses += attempt.decision == Decision.NO_MATCH
+    stay.misses += attempt.score is not None and attempt.decision not in RECOGNISED
     if attempt.decision == Decision.MATCH:
         unlocking.unlock_on_match(station=station, attempt=attempt)
     return attempt.decision, attempt.advice if attempt.decision == Decision.RETRY else ""

@@ -13,11 +13,12 @@ from django.db.models import F, Max, QuerySet
 
 from ml import Engine, Gallery, Match, Template
 from ml.engine.gallery import summarise
-from ml.errors import PoorFrameError
+from ml.errors import PoorFrameError, TemplateError
 from webapp.core.database import write_transaction
 from webapp.core.engine import engine
 from webapp.core.errors import Refusal
 from webapp.core.vault import VaultError
+from webapp.enrolments import damage
 from webapp.enrolments.models import Enrolment, GalleryChange, Sample
 from webapp.enrolments.samples import template_of
 
@@ -37,12 +38,15 @@ class Candidate:
 class SearchResult:
     """What a search found.
 
-    `candidates` has the best first. A search is not complete while templates are rebuilt.
+    `candidates` has the best first. A search is not complete while templates are rebuilt. It is
+    faulty if a template would not open, and outdated if an enrolment went while it ran.
     """
 
     candidates: list[Candidate]
     searched: int
     is_complete: bool = True
+    is_faulty: bool = False
+    is_outdated: bool = False
 
 
 def rebuilding_refusal() -> Refusal:
@@ -62,9 +66,17 @@ class TemplateLoader:
 
     def __init__(self) -> None:
         self._samples: dict[UUID, list[Sample]] = defaultdict(list)
+        self.damaged: set[UUID] = set()
+        self.has_lost_any = False
 
     def fetch(self, enrolment_ids: Iterable[UUID]) -> dict[UUID, list[Template]]:
-        return self.open(enrolled_samples().filter(enrolment__in=enrolment_ids))
+        wanted = set(enrolment_ids)
+        samples = list(enrolled_samples().filter(enrolment__in=wanted))
+        if missing := wanted - {sample.enrolment_id for sample in samples}:
+            self.has_lost_any = True
+            emptied = Enrolment.objects.active().filter(pk__in=missing)
+            self.damaged.update(emptied.values_list("pk", flat=True))
+        return self.open(samples)
 
     def open(self, samples: Iterable[Sample]) -> dict[UUID, list[Template]]:
         templates: dict[UUID, list[Template]] = defaultdict(list)
@@ -75,9 +87,11 @@ class TemplateLoader:
                 with suppress(PoorFrameError, Sample.DoesNotExist):
                     templates[sample.enrolment_id].append(template_of(sample))
                     self._samples[sample.enrolment_id].append(sample)
-            except VaultError as error:
+            except (VaultError, TemplateError) as error:
                 # One damaged row must not shut the door on everybody else.
                 logger.error("%s", error)
+                self.damaged.add(sample.enrolment_id)
+        damage.report(self.damaged)
         return {enrolment_id: found for enrolment_id, found in templates.items() if found}
 
     def candidates(self, matches: list[tuple[UUID, Match]]) -> list[Candidate]:
@@ -88,6 +102,16 @@ def compare_with(scoring: Engine, probe: Template, samples: Iterable[Sample]) ->
     """Score a probe against each enrolment that these samples belong to, best first."""
     loader = TemplateLoader()
     return loader.candidates(scoring.rank(probe, loader.open(samples)))
+
+
+def search_person(scoring: Engine, probe: Template, person_id: UUID | None) -> SearchResult:
+    """Score a probe against one person's enrolments."""
+    loader, samples = TemplateLoader(), enrolled_samples().filter(person=person_id)
+    candidates = loader.candidates(scoring.rank(probe, loader.open(samples)))
+    has_none_usable = (
+        not candidates and Enrolment.objects.active().filter(person=person_id).exists()
+    )
+    return SearchResult(candidates, 1, is_faulty=bool(loader.damaged) or has_none_usable)
 
 
 def publish_to_index(enrolment: Enrolment, templates: list[Template], **changes: str) -> None:
@@ -103,11 +127,13 @@ def publish_to_index(enrolment: Enrolment, templates: list[Template], **changes:
 
 
 def rebuild(enrolment: Enrolment) -> None:
-    templates = TemplateLoader().fetch([enrolment.pk]).get(enrolment.pk, [])
+    loader = TemplateLoader()
+    templates = loader.fetch([enrolment.pk]).get(enrolment.pk, [])
+    reason = damage.BEYOND_REPAIR if loader.damaged else "" if templates else "unusable"
     if not templates:
         logger.error("No sample of the %s is usable. Enrol it again.", enrolment)
     with write_transaction():
-        publish_to_index(enrolment, templates, reason="" if templates else "unusable")
+        publish_to_index(enrolment, templates, reason=reason)
 
 
 def latest_change() -> int:
@@ -120,6 +146,7 @@ class SearchIndex:
     def __init__(self) -> None:
         self._gallery: Gallery[UUID] = Gallery()
         self._of_another_model: set[UUID] = set()
+        self._unopened: set[UUID] = set()
         self._seen: int | None = None
         self._lock = threading.Lock()
 
@@ -131,14 +158,22 @@ class SearchIndex:
             self.catch_up()
         loader, left_out = TemplateLoader(), len(self._of_another_model)
         matches = self._gallery.search(scoring, probe, loader.fetch)
-        return SearchResult(loader.candidates(matches), len(self._gallery) + left_out, not left_out)
+        return SearchResult(
+            loader.candidates(matches),
+            len(self._gallery) + left_out,
+            is_complete=not left_out,
+            is_faulty=bool(loader.damaged or self._unopened),
+            is_outdated=loader.has_lost_any,
+        )
 
     def catch_up(self) -> None:
         with self._lock:
             latest = latest_change()
             if latest == self._seen:
                 return
-            enrolments = Enrolment.objects.active().only("person_id", "model_version", "summary")
+            enrolments = Enrolment.objects.active().only(
+                "person_id", "model_version", "summary", "reason"
+            )
             changed: set[UUID] = set()
             if self._seen is not None:
                 ids = GalleryChange.objects.filter(pk__gt=self._seen).values_list(
@@ -151,19 +186,24 @@ class SearchIndex:
             for enrolment_id in changed:
                 self._gallery.remove(enrolment_id)
             self._of_another_model -= changed
+            self._unopened -= changed
             self._seen = latest
+            damage.report(self._unopened)
 
     def _add(self, enrolment: Enrolment) -> None:
+        self._unopened.discard(enrolment.pk)
         if enrolment.model_version != engine().model_version:
             self._of_another_model.add(enrolment.pk)
             self._gallery.remove(enrolment.pk)
             return
         self._of_another_model.discard(enrolment.pk)
         try:
-            if enrolment.summary:
+            if enrolment.reason != "unusable":
                 self._gallery.put(enrolment.pk, enrolment.unseal("summary"))
         except VaultError as error:
             logger.error("%s", error)
+            self._gallery.remove(enrolment.pk)
+            self._unopened.add(enrolment.pk)
 
 
 index = SearchIndex()

@@ -8,6 +8,7 @@ from prometheus_client.registry import Collector
 
 from webapp.attempts.models import Attempt, Decision
 from webapp.core import jobs
+from webapp.enrolments.damage import damaged_enrolments
 from webapp.enrolments.models import Enrolment
 from webapp.enrolments.rebuilding import enrolments_to_rebuild
 from webapp.notifications.models import Delivery
@@ -38,6 +39,7 @@ class _SiteCollector(Collector):
             ("attempts_undecided", "Attempts that wait for a worker.", jobs.unfinished(Attempt)),
             ("enrolments", "Active enrolments.", Enrolment.objects.active()),
             ("enrolments_to_rebuild", "Enrolments of another model.", enrolments_to_rebuild()),
+            ("enrolments_damaged", "Enrolments that do not open.", damaged_enrolments()),
             ("webhook_deliveries_waiting", "Deliveries that will be tried again.", waiting),
         ):
             yield GaugeMetricFamily(f"carpus_{name}", about, rows.count())

@@ -1,9 +1,14 @@
 """Liveness and readiness. Both are public, so they say nothing of the site's people."""
 
+from http import HTTPStatus
+
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, JsonResponse
 
+from webapp.core.errors import Refusal
 from webapp.core.health import require_ready
+from webapp.enrolments.damage import damaged_enrolments
+from webapp.enrolments.models import Enrolment
 
 
 @login_not_required
@@ -14,4 +19,10 @@ def alive(request: HttpRequest) -> JsonResponse:
 @login_not_required
 def ready(request: HttpRequest) -> JsonResponse:
     require_ready()
-    return JsonResponse({"status": "ready"})
+    if not (damaged := damaged_enrolments().count()):
+        return JsonResponse({"status": "ready"})
+    # For a few, a load balancer must not shut the door on everybody else.
+    if 2 * damaged >= Enrolment.objects.active().count():
+        message = "The templates of half or more of the enrolments do not open."
+        raise Refusal("damaged", message, HTTPStatus.SERVICE_UNAVAILABLE)
+    return JsonResponse({"status": "ready", "damaged_enrolments": damaged})
