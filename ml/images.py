@@ -1,6 +1,7 @@
 """Turn an image file into the grey 8-bit array that the engine takes."""
 
 import io
+import threading
 import warnings
 from base64 import b64encode
 from pathlib import Path
@@ -9,7 +10,7 @@ import cv2
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
-from ml.arrays import Array, to_bytes
+from ml.arrays import Array, fit_within, to_bytes
 from ml.errors import ImageTooLargeError, UnreadableImageError
 
 MAX_BYTES = 25 * 2**20
@@ -21,6 +22,10 @@ _TOO_MANY_PIXELS = (
     f"or of {_LONGEST_SIDE:,} pixels a side."
 )
 _DAMAGED = "The image is cut off or damaged."
+# A small file can unpack to hundreds of megabytes, so few are unpacked at once. A camera's frame
+# never waits behind the large ones.
+_LARGE_PIXELS = 10_000_000
+_LARGE_DECODES, _SMALL_DECODES = threading.Semaphore(1), threading.Semaphore(4)
 
 # Whatever these two would warn of becomes one of the errors above.
 warnings.filterwarnings("ignore", module="PIL")
@@ -42,8 +47,13 @@ def read_image(path: Path) -> Array:
         raise type(error)(f"{path}: {error}") from error
 
 
-def decode_image(data: bytes) -> Array:
-    _check_header(data)
+def decode_image(data: bytes, longest_side: int = _LONGEST_SIDE) -> Array:
+    """Decode a file, and shrink it to `longest_side` before another thread unpacks its own."""
+    with _LARGE_DECODES if _count_pixels(data) > _LARGE_PIXELS else _SMALL_DECODES:
+        return fit_within(_decode(data), longest_side)
+
+
+def _decode(data: bytes) -> Array:
     # Not Pillow, which keeps only the top byte of 16-bit colour and so blacks out a 10-bit frame.
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH)
     if pixels is None:
@@ -51,8 +61,8 @@ def decode_image(data: bytes) -> Array:
     return pixels if pixels.dtype == np.uint8 else _from_deep(pixels)
 
 
-def _check_header(data: bytes) -> None:
-    """Refuse an oversized image before any of it is unpacked."""
+def _count_pixels(data: bytes) -> int:
+    """Read an image's size, and refuse an oversized one before any of it is unpacked."""
     try:
         width, height = Image.open(io.BytesIO(data), formats=_FORMATS).size
     except Image.DecompressionBombError as error:
@@ -65,6 +75,7 @@ def _check_header(data: bytes) -> None:
         raise UnreadableImageError(_DAMAGED) from error
     if width * height > MAX_PIXELS or max(width, height) > _LONGEST_SIDE:
         raise ImageTooLargeError(_TOO_MANY_PIXELS)
+    return width * height
 
 
 def encode_png(pixels: Array) -> bytes:
@@ -87,7 +98,8 @@ def data_url(content: bytes, kind: str = "png") -> str:
 
 def _from_deep(pixels: Array) -> Array:
     """A 16-bit file does not say how many of its bits the sensor filled."""
-    pixels = np.nan_to_num(pixels.astype(np.float32), posinf=0)
-    peak = pixels.max()
+    peak = float(np.nan_to_num(pixels, copy=False, posinf=0).max())
     full_scale = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if peak < 2**bits), peak)
-    return to_bytes(pixels / np.float32(full_scale))
+    # In strips, since the whole image as floats would take several times its own memory.
+    strips = np.array_split(pixels, pixels.size // 2**20 + 1)
+    return np.concatenate([to_bytes(s.astype(np.float32) / np.float32(full_scale)) for s in strips])

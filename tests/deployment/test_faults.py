@@ -1,12 +1,16 @@
+import re
 import resource
 import socket
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from benchmarks.faults import Ordeal
 from benchmarks.running_site import running_site
+from ml.images import encode_png
 from tests.support.frames import ADA, png
 from tests.support.processes import eventually, run
 
@@ -58,3 +62,14 @@ def test_a_full_disk_an_overload_and_a_lost_database_never_give_a_match(tmp_path
         site.servers[0].kill()
         assert "is lost" in run("carpus", "serve", folder=tmp_path, **site.variables()).stderr
         assert not database.exists()
+
+
+def test_forty_small_files_that_unpack_to_48_megapixels_stay_within_memory():
+    file = encode_png(np.full((6000, 8000), 40_000, np.uint16))
+    with running_site() as site, ThreadPoolExecutor(40) as pool:
+        answers = list(pool.map(site.api.identify, [file] * 40))
+        status = Path(f"/proc/{site.servers[0].process.pid}/status").read_text()
+    assert {answer.status_code for answer in answers} <= {200, 202}
+    peak = int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) * 1024
+    print(f"{len(file):,} bytes each, and a peak of {peak / 1e6:.0f} MB")
+    assert peak < 1.5e9

@@ -2,7 +2,7 @@
 
 from http import HTTPStatus
 
-from ml.arrays import Array, fit_within
+from ml.arrays import Array
 from ml.errors import ImageTooLargeError, UnreadableImageError
 from ml.images import check_file_size, decode_image, encode_jpeg, encode_png
 from webapp.core.errors import Refusal
@@ -16,7 +16,7 @@ def decode_frame(file: bytes, label: str = "") -> Array:
     """Decode an image file into a grey frame of modest size, without its metadata."""
     try:
         check_file_size(len(file))
-        return fit_within(decode_image(file), _LONGEST_SIDE)
+        return decode_image(file, _LONGEST_SIDE)
     except ImageTooLargeError as error:
         status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE
         raise Refusal("too_large", f"{label}{error}", status) from error

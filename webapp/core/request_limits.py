@@ -12,7 +12,8 @@ from webapp.core.errors import Refusal, busy
 
 # Fewer API calls than there are threads, so that staff can still work while programs queue.
 _MOST_AT_ONCE = {"api": 40, "pages": 200}
-_MOST_BYTES_HELD = 2**30
+# A body is copied about three times on its way to the decoder.
+_MOST_BYTES_HELD = 2**28
 
 
 class RequestLimitMiddleware:
