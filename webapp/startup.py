@@ -11,7 +11,7 @@ from filelock import FileLock
 from webapp.audit import ledger, lineage, trail
 from webapp.audit.models import Action
 from webapp.core.database import write_transaction
-from webapp.core.models import SiteRecord
+from webapp.core.models import ClockRecord, SiteRecord
 from webapp.people.consent import FIRST_CONSENT_TEXT
 from webapp.people.models import ConsentText
 from webapp.site import RESTORE_HINT, SiteError, wrong_key
@@ -68,6 +68,7 @@ def migrate(alias: str = DEFAULT_DB_ALIAS) -> None:
 @write_transaction()
 def create_site_record() -> None:
     site = SiteRecord.objects.create(pk=1, key_fingerprint=settings.SITE.fingerprint)
+    ClockRecord.objects.get_or_create(pk=1)
     ConsentText.objects.create(text=FIRST_CONSENT_TEXT)
     trail.record(trail.SYSTEM, Action.SITE_FOUNDED, site)
 

@@ -4,11 +4,10 @@ import logging
 from functools import partial
 
 from django.contrib.sessions.models import Session
-from django.utils import timezone
 
 from webapp.attempts import decisions
 from webapp.attempts.models import Attempt
-from webapp.core import health, idempotency, jobs
+from webapp.core import clock, health, idempotency, jobs
 from webapp.core.models import COPY_NOTICE, SiteRecord
 from webapp.core.queues import LIVE, LONG, send, task
 from webapp.enrolments import enrolling, rebuilding, samples
@@ -42,11 +41,12 @@ def sweep() -> None:
 
 
 def delete_expired() -> None:
-    lab.delete_expired()
-    idempotency.delete_expired()
-    delivery.delete_expired()
-    Session.objects.filter(expire_date__lt=timezone.now()).delete()
-    retention.apply_retention()
+    now = clock.trusted_now()
+    lab.delete_expired(now)
+    idempotency.delete_expired(now)
+    delivery.delete_expired(now)
+    Session.objects.filter(expire_date__lt=now).delete()
+    retention.apply_retention(now)
 
 
 task("carpus.sweep", sweep)

@@ -1,8 +1,11 @@
 """Celery workers and their clocks, on threads of this process."""
 
 import threading
+import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
 
 from celery.beat import Scheduler, Service
 from celery.worker import state
@@ -12,6 +15,31 @@ from webapp.core.queues import LIVE, LONG
 
 # The engine keeps a core busy. Long jobs mostly wait, for a child process or for the network.
 QUEUES = {"live": (LIVE, 2), "long": (LONG, 8)}
+_TICK_SECONDS = 1
+
+
+class MonotonicScheduler(Scheduler):
+    """Sends the regular tasks by the monotonic clock.
+
+    Celery's own scheduler would stand still for as long as the time of day had been set back.
+    """
+
+    @cached_property
+    def _sent_at(self) -> dict[str, float]:
+        return dict.fromkeys(self.schedule, time.monotonic())
+
+    def tick(self, *_: Any, **__: Any) -> float:
+        for name, entry in self.schedule.items():
+            if (
+                time.monotonic() - self._sent_at[name]
+                >= self.app.conf.beat_schedule[name]["schedule"]
+            ):
+                self._sent_at[name] = time.monotonic()
+                self.apply_entry(entry, producer=self.producer)
+        return _TICK_SECONDS
+
+    def install_default_entries(self, data: Any) -> None:
+        """Add none: no task keeps a result that would need cleaning up."""
 
 
 @contextmanager
@@ -35,7 +63,7 @@ def running_workers(queues: Collection[str] = tuple(QUEUES)) -> Iterator[None]:
         )
         threads.append(threading.Thread(target=worker.start, name=name, daemon=True))
         threads[-1].start()
-        clock = Service(app, scheduler_cls=Scheduler)
+        clock = Service(app, scheduler_cls=MonotonicScheduler)
         threading.Thread(target=clock.start, name=f"{name}-beat", daemon=True).start()
     try:
         start_work(is_only_worker=not settings.REDIS_URL)

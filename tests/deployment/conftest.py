@@ -29,17 +29,21 @@ def new_database(request, tmp_path):
 
 @pytest.fixture
 def receiver():
-    """A webhook's receiver, which keeps the attempts that it is told of."""
+    """A webhook's receiver, which keeps the attempts that it is told of.
+
+    It answers with its `statuses`, and then with 200.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
             server.told.append(json.loads(body)["data"]["id"])
-            self.send_response(200)
+            self.send_response(server.statuses.pop() if server.statuses else 200)
             self.end_headers()
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.told, server.url = [], f"http://127.0.0.1:{server.server_port}/"
+        server.told, server.statuses = [], []
+        server.url = f"http://127.0.0.1:{server.server_port}/"
         threading.Thread(target=server.serve_forever, args=[0.05]).start()
         yield server
         server.shutdown()

@@ -35,7 +35,8 @@ def may_start_verify(person: Person, undecided: int) -> bool:
     streak = _streak_of(row_reference(person))
     if streak is None or streak.misses < MISSES_ALLOWED:
         return (streak.misses if streak else 0) + undecided < MISSES_ALLOWED
-    if (wait := (streak.last_at + BETWEEN_VERIFIES - timezone.now()).total_seconds()) > 0:
+    waited = max(timedelta(), timezone.now() - streak.last_at)
+    if (wait := (BETWEEN_VERIFIES - waited).total_seconds()) > 0:
         message = f"There were too many misses in a row. Try again in {wait + 0.5:.0f} seconds."
         raise Refusal("throttled", message, HTTPStatus.TOO_MANY_REQUESTS, wait)
     MissStreak.objects.filter(pk=streak.pk).update(last_at=timezone.now())
@@ -47,8 +48,8 @@ def delay_identify(attempt: Attempt) -> None:
         return
     slowed = MissStreak.objects.filter(pk=subject)
     with write_transaction():
-        now = timezone.now()
-        turn = max([now, *slowed.values_list("last_at", flat=True)]) + BETWEEN_IDENTIFIES
+        now, streak = timezone.now(), _streak_of(subject)
+        turn = max(now, streak.last_at if streak else now) + BETWEEN_IDENTIFIES
         if turn - now > _MOST_IDENTIFIES_WAITING * BETWEEN_IDENTIFIES:
             message = "There were too many misses in a row. Send one identify at a time."
             raise Refusal("throttled", message, HTTPStatus.TOO_MANY_REQUESTS, (turn - now).seconds)
@@ -90,7 +91,11 @@ def _has_too_many_misses(subject: str) -> bool:
 
 def _streak_of(subject: str) -> MissStreak | None:
     for streak in MissStreak.objects.filter(pk=subject):
-        if timezone.now() - streak.last_at < MISSES_EXPIRE_AFTER:
+        now = timezone.now()
+        # The clock has been set back. The misses still count, and the wait is over.
+        if streak.last_at - now > _MOST_IDENTIFIES_WAITING * BETWEEN_IDENTIFIES:
+            streak.last_at = now - BETWEEN_VERIFIES
+        if now - streak.last_at < MISSES_EXPIRE_AFTER:
             return streak
     return None
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from datetime import timedelta
+from datetime import datetime, timedelta
 from http import HTTPStatus
 
 from django.db.models import Model
-from django.utils import timezone
 
 from webapp.core.errors import Refusal
 from webapp.core.models import IdempotencyRecord, row_reference
@@ -54,8 +53,8 @@ def forget_effect(subject: Model) -> None:
     IdempotencyRecord.objects.filter(subject=row_reference(subject)).delete()
 
 
-def delete_expired() -> None:
-    IdempotencyRecord.objects.filter(created_at__lt=timezone.now() - _KEPT_FOR).delete()
+def delete_expired(now: datetime) -> None:
+    IdempotencyRecord.objects.filter(created_at__lt=now - _KEPT_FOR).delete()
 
 
 def _check_is_new(record: IdempotencyRecord) -> None:

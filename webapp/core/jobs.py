@@ -83,7 +83,7 @@ def resume_stalled(model: type[Job], at_once: bool = False) -> None:
     for job_id, progress, touched_at in list(
         unfinished(model).values_list("pk", "progress", "touched_at")
     ):
-        if at_once or now - touched_at > _STALLED_AFTER[Job.Progress(progress)]:
+        if at_once or abs(now - touched_at) > _STALLED_AFTER[Job.Progress(progress)]:
             stalled = unfinished(model, pk=job_id, touched_at=touched_at)
             with write_transaction():
                 if stalled.update(progress=Job.Progress.QUEUED, touched_at=now):

@@ -92,6 +92,17 @@ class IdempotencyRecord(models.Model):
         return f"idempotency record for {self.subject}"
 
 
+class ClockRecord(models.Model):
+    """The one row that holds what `core.clock` has seen of the machine's clock."""
+
+    read_at = models.DateTimeField(default=timezone.now)
+    # For each leap that is in doubt, its seconds and the seconds of running until it is believed.
+    leaps = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return "the clock"
+
+
 class WriteCheck(models.Model):
     """A row that is written and deleted at once, to learn whether the database has room."""
 

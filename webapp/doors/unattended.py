@@ -94,7 +94,7 @@ def _identify_and_unlock(station: Station, stay: Stay) -> tuple[str, str]:
     attempt.try_number = stay.misses + 1
     submit_attempt(attempt=attempt, file=capture_frame(station=station))
     is_decided = jobs.wait(attempt)
-    waited = (timezone.now() - attempt.created_at).total_seconds()
+    waited = abs(timezone.now() - attempt.created_at).total_seconds()
     if not is_decided or waited > settings.UNLOCK_WITHIN_SECONDS:
         raise Refusal("late", "The decision came too late to open the door.")
     stay.misses += attempt.score is not None and attempt.decision not in RECOGNISED

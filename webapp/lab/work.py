@@ -9,7 +9,7 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import msgspec
 from django.utils import timezone
@@ -40,9 +40,9 @@ def give_up(job: LabJob, reason: str, advice: str) -> None:
     _finish(job, reason=reason, advice=advice)
 
 
-def delete_expired() -> None:
-    LabImage.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
-    Evaluation.objects.filter(created_at__lt=timezone.now() - timedelta(days=30)).delete()
+def delete_expired(now: datetime) -> None:
+    LabImage.objects.filter(created_at__lt=now - timedelta(days=1)).delete()
+    Evaluation.objects.filter(created_at__lt=now - timedelta(days=30)).delete()
 
 
 def _methods(names: list[str]) -> dict[str, bytes]:

@@ -2,16 +2,17 @@
 
 import json
 import ssl
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from webapp.attempts.models import Attempt
+from webapp.core.clock import time_ahead
 from webapp.core.database import release_connection, write_transaction
 from webapp.core.jobs import stopping
 from webapp.core.models import SiteRecord
@@ -46,7 +47,7 @@ def queue_due() -> None:
 
 def deliver_due(webhook_id: str) -> None:
     row = Webhook.objects.filter(pk=webhook_id)
-    free = row.filter(busy_until__lte=timezone.now())
+    free = row.exclude(busy_until__range=time_ahead(_LEASE))
     while not stopping.is_set():
         with write_transaction():
             if not free.update(busy_until=timezone.now() + _LEASE):
@@ -54,15 +55,15 @@ def deliver_due(webhook_id: str) -> None:
             # The newest first: it is the one that someone may be waiting for.
             due = _due(webhook_id).select_related("webhook", "attempt__person")
             if not (delivery := due.order_by("-next_try_at").first()):
-                row.update(busy_until=timezone.now())
+                row.update(busy_until=timezone.now() - _LEASE)
                 return
         release_connection()
         _deliver(delivery)
         free = row
 
 
-def delete_expired() -> None:
-    Delivery.objects.filter(created_at__lt=timezone.now() - _KEPT_FOR).delete()
+def delete_expired(now: datetime) -> None:
+    Delivery.objects.filter(created_at__lt=now - _KEPT_FOR).delete()
 
 
 def _in_use() -> list[Webhook]:
@@ -73,7 +74,10 @@ def _in_use() -> list[Webhook]:
 
 def _due(webhook_id: Any) -> QuerySet[Delivery]:
     waiting = Delivery.objects.filter(state=Delivery.State.WAITING, webhook=webhook_id)
-    return waiting.filter(next_try_at__lte=timezone.now())
+    pausing = Q()
+    for tries, seconds in enumerate(RETRY_AFTER_SECONDS, 1):
+        pausing |= Q(tries=tries, next_try_at__range=time_ahead(timedelta(seconds=seconds)))
+    return waiting.exclude(pausing)
 
 
 def _deliver(delivery: Delivery) -> None:

@@ -1,6 +1,6 @@
 """Delete what has been kept for long enough."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from dateutil.relativedelta import relativedelta
@@ -27,8 +27,9 @@ _LEAST_NOTICE = timedelta(days=7)
 _BATCH = 50
 
 
-def apply_retention() -> None:
-    site, now = SiteRecord.current(), timezone.now()
+def apply_retention(now: datetime) -> None:
+    """Delete what is due. `now` is `clock.trusted_now`, which may lag behind the calendar."""
+    site = SiteRecord.current()
     abandoned = now - _ABANDONED_AFTER
     refused = Enrolment.objects.filter(progress=Job.Progress.DONE, is_active=False)
     kept_since = min(abandoned, now - timedelta(site.probe_days))
@@ -40,7 +41,7 @@ def apply_retention() -> None:
         refused.filter(created_at__lt=now - _REFUSALS_KEPT),
     ):
         _delete_in_batches(rows)
-    today = timezone.localdate()
+    today = timezone.localdate(now)
     _give_notice(today, relativedelta(months=site.biometric_months))
     due = Person.objects.filter(expires_on__lte=today).order_by()
     for person in list(due):
@@ -63,13 +64,16 @@ def expire_biometrics(*, person: Person, actor: trail.AuditActor) -> None:
 
 
 def _give_notice(today: date, period: relativedelta) -> None:
+    # Such a notice was given while the clock was ahead.
+    with write_transaction():
+        Person.objects.filter(expires_on__gt=timezone.localdate() + NOTICE).update(expires_on=None)
     # A few days wide of the mark, since months differ in length.
     nearly_due = today + NOTICE - period + timedelta(days=3)
     unwarned = Person.objects.filter(expires_on=None, last_contact__lte=nearly_due).order_by()
     for day in set(unwarned.values_list("last_contact", flat=True)):
         if day and day + period <= today + NOTICE:
             with write_transaction():
-                expires_on = max(day + period, today + _LEAST_NOTICE)
+                expires_on = max(day + period, timezone.localdate() + _LEAST_NOTICE)
                 unwarned.filter(last_contact=day).update(expires_on=expires_on)
 
 

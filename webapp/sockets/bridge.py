@@ -100,7 +100,7 @@ class BridgeConsumer(SocketConsumer):
             await messaging.show_status(self.station, self.status)
 
     async def unlock(self, event: dict[str, Any]) -> None:
-        seconds_left = event["since"] + settings.UNLOCK_WITHIN_SECONDS - time.time()
+        seconds_left = settings.UNLOCK_WITHIN_SECONDS - abs(time.time() - event["since"])
         order = protocol.Unlock(
             UUID(event["id"]), time.monotonic() + self.clock_offset + seconds_left
         )

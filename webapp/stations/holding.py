@@ -6,6 +6,7 @@ from http import HTTPStatus
 from django.db.models import Q
 from django.utils import timezone
 
+from webapp.core.clock import time_ahead
 from webapp.core.errors import Refusal
 from webapp.core.tokens import digest
 from webapp.stations.models import Station
@@ -19,7 +20,7 @@ def take(*, station: Station, session_key: str, name: str) -> None:
     """Take the station, or keep it for a little longer."""
     now, holder = timezone.now(), digest(session_key)
     row = Station.objects.filter(pk=station.pk)
-    free = row.filter(Q(holder=holder) | Q(held_until=None) | Q(held_until__lt=now))
+    free = row.filter(Q(holder=holder) | ~Q(held_until__range=time_ahead(_LEASE)))
     if not free.update(holder=holder, holder_name=name, held_until=now + _LEASE):
         message = f"{row.get().holder_name} is using {station}. It is yours when they leave it."
         raise Refusal("station_taken", message, HTTPStatus.CONFLICT)

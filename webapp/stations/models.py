@@ -65,7 +65,7 @@ class Station(models.Model):
     @property
     def is_online(self) -> bool:
         silence = timedelta(seconds=3 * HEARTBEAT_SECONDS)
-        return bool(self.channel and self.seen_at and timezone.now() - self.seen_at < silence)
+        return bool(self.channel and self.seen_at and abs(timezone.now() - self.seen_at) < silence)
 
     @property
     def is_working(self) -> bool:

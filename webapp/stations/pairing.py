@@ -13,6 +13,7 @@ from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core import idempotency
 from webapp.core.addresses import site_address
+from webapp.core.clock import time_ahead
 from webapp.core.database import write_transaction
 from webapp.core.tokens import digest, new_token
 from webapp.stations import messaging
@@ -47,7 +48,8 @@ def pairing_command(request: HttpRequest, code: str) -> str:
 def redeem_code(*, code: str) -> protocol.Paired | None:
     credential = new_token("station")
     waiting = Station.objects.filter(
-        pairing_digest=digest(code), pairing_expires_at__gt=timezone.now()
+        pairing_digest=digest(code),
+        pairing_expires_at__range=time_ahead(timedelta(minutes=CODE_MINUTES)),
     )
     if not (station := waiting.first()):
         return None
