@@ -16,7 +16,7 @@ from webapp.enrolments.search import index
 from webapp.lab import work as lab
 from webapp.lab.models import Evaluation, Trial
 from webapp.notifications import delivery
-from webapp.privacy import retention
+from webapp.privacy import pending, retention
 
 logger = logging.getLogger(__name__)
 
@@ -47,10 +47,12 @@ def delete_expired() -> None:
     delivery.delete_expired(now)
     Session.objects.filter(expire_date__lt=now).delete()
     retention.apply_retention(now)
+    pending.finish_erasures()
 
 
 task("carpus.sweep", sweep)
 task("carpus.tidy", delete_expired)
+task(pending.TASK, pending.finish_erasures)
 task("carpus.rebuild", rebuilding.rebuild_all)
 task("carpus.retry_webhooks", delivery.queue_due)
 task(delivery.TASK, delivery.deliver_due)

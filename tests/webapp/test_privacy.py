@@ -4,17 +4,24 @@ import random
 from datetime import timedelta
 from zipfile import ZipFile
 
+import pytest
 from dateutil.relativedelta import relativedelta
-from django.utils.timezone import localdate
+from django.utils.timezone import localdate, now
 
-from ml.images import decode_image
-from tests.support.frames import ADA, BEN, frame, png
+from ml.images import decode_image, encode_png
+from tests.support.frames import ADA, BEN, STRANGER, frame, png
+from tests.support.processes import eventually
 from tests.webapp.conftest import data_folder_bytes, outcome, refusal
 from webapp import tasks
-from webapp.attempts.models import Probe
+from webapp.attempts import decisions
+from webapp.attempts.models import Attempt, PendingErasure, Probe
 from webapp.enrolments.models import Sample
 from webapp.lab.models import LabImage
 from webapp.people.models import Person
+from webapp.privacy import pending
+from webapp.privacy.erasure import erase_person
+from webapp.privacy.retention import apply_retention
+from webapp.stations.models import Station
 
 
 def test_the_export_holds_all_of_one_person_and_nothing_of_another(api):
@@ -41,6 +48,66 @@ def test_withdrawing_reaches_notes_the_lab_and_stopped_duplicates(api):
     assert b"Erasable" not in data_folder_bytes()
     assert not any(model.objects.exists() for model in (LabImage, Probe, Sample))
     assert api.read("duplicates/")["count"] == 0
+
+
+def test_a_frame_that_is_being_decided_during_the_erasure_goes(api, monkeypatch):
+    api.enrolled("Ada", ADA), api.enrolled("Ben", BEN)
+    search = decisions.index.search
+
+    def erase_first(*arguments):
+        monkeypatch.undo()
+        erase_person(person=Person.objects.get(name="Ada"), actor="test")
+        return search(*arguments)
+
+    monkeypatch.setattr(decisions.index, "search", erase_first)
+    assert outcome(api.identify(png(ADA, 2))) == ("no_match", None)
+    assert not Probe.objects.exists()
+    api.identify(png(STRANGER, 0))
+    assert Probe.objects.count() == 1
+
+
+def test_a_near_miss_goes_although_its_enrolment_was_replaced(api):
+    ada = api.enrolled("Ada", ADA)
+    api.identify(png(STRANGER, 0))
+    api.enrol(ada, png(ADA, 3))
+    api.delete(f"/api/v1/people/{ada}/")
+    assert not Probe.objects.exists()
+
+
+def test_a_long_search_for_their_frames_is_finished_by_the_worker(api, monkeypatch):
+    monkeypatch.setattr(pending, "_MOST_FRAMES_IN_A_REQUEST", 0)
+    _, strangers = (api.identify(png(wrist, 2)).json()["id"] for wrist in (ADA, STRANGER))
+    ada = api.enrolled("Ada", ADA)
+    assert api.delete(f"/api/v1/people/{ada}/").status_code == 204
+    eventually(lambda: not PendingErasure.objects.exists())
+    assert [str(probe.pk) for probe in Probe.objects.all()] == [strangers]
+
+
+def test_a_frame_too_poor_to_attribute_is_kept_under_a_day(api):
+    api.identify(encode_png(frame(ADA, 0) // 40))
+    strangers = api.identify(png(STRANGER, 0)).json()["id"]
+    apply_retention(now() + timedelta(hours=22))
+    assert Probe.objects.count() == 2
+    apply_retention(now() + timedelta(hours=23, minutes=30))
+    assert [str(probe.pk) for probe in Probe.objects.all()] == [strangers]
+
+
+@pytest.mark.parametrize(
+    ("name", "note", "left"),
+    [
+        ("Jo Ng", "jo NG came, with a-17", "[erased] [erased] came, with [erased]"),
+        ("Jo Ng", "Jo came, with A-170", "Jo came, with A-170"),
+        ("Ada O'Neil", "Ada's turn, not Adam's", "[erased]'s turn, not Adam's"),
+        ("王小明", "看到王小明了", "看到[erased]了"),
+    ],
+)
+def test_their_name_goes_from_other_entries(api, name, note, left):
+    person = api.call("post", "people/", external_id="A-17", name=name).json()["id"]
+    attempt = Attempt.objects.create(progress="done", note=note)
+    door = Station.objects.create(name="Door")
+    door.events.create(kind="manual_unlock", reason=note)
+    api.delete(f"/api/v1/people/{person}/")
+    assert (Attempt.objects.get(pk=attempt.pk).note, door.events.get().reason) == (left, left)
 
 
 def test_no_name_survives_in_the_pages_of_a_well_used_database(api):

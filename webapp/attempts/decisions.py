@@ -10,9 +10,10 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from ml.errors import Flaw
 from webapp.access.rule import why_denied
-from webapp.attempts import throttle
-from webapp.attempts.models import Attempt, Decision, Probe
+from webapp.attempts import frames, throttle
+from webapp.attempts.models import RECOGNISED, Attempt, Decision, Probe
 from webapp.core import jobs
 from webapp.core.database import write_transaction
 from webapp.core.engine import scoring_engine
@@ -69,6 +70,8 @@ def decide(attempt: Attempt, *, on_decided: _OnDecided) -> None:
 
 def ask_to_retry(attempt: Attempt, reason: str, advice: str, *, on_decided: _OnDecided) -> None:
     with write_transaction():
+        if reason in tuple(Flaw):
+            frames.mark_as_poor(attempt.pk)
         _finish(attempt, on_decided, decision=Decision.RETRY, reason=reason, advice=advice)
 
 
@@ -129,6 +132,8 @@ def _finish(attempt: Attempt, on_decided: _OnDecided, decision: str, **results: 
     milliseconds = _milliseconds_since_start(attempt)
     if not jobs.finish(attempt, decision=decision, milliseconds=milliseconds, **results):
         return
+    if decision not in RECOGNISED:
+        frames.drop_if_overtaken_by_erasure(attempt)
     # A fault must not give an impostor free tries at the templates that did open.
     has_missed = decision == Decision.RETRY and "score" in results
     throttle.record_decision(attempt, Decision.NO_MATCH if has_missed else decision)

@@ -1,7 +1,8 @@
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from webapp.core.models import EncryptedModel, Job
 from webapp.enrolments.models import (
@@ -103,8 +104,23 @@ class Probe(EncryptedModel):
     """An attempt's frame. It is deleted long before the attempt, and keeps the log's rows small."""
 
     attempt = models.OneToOneField(Attempt, models.CASCADE, primary_key=True)
-    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
     image = models.BinaryField()
+    # Set for a frame that is too poor to tell whose it is, and that no erasure could find.
+    delete_at = models.DateTimeField(null=True, db_index=True)
 
     def __str__(self) -> str:
         return f"probe {self.pk}"
+
+
+class PendingErasure(EncryptedModel):
+    """What it takes to find an erased person in the logs. It is deleted once they are searched."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    # Their id, external id and name, as MessagePack. Empty when only their biometrics went.
+    names = models.BinaryField(default=b"")
+    # For each of their wrists, some image files of it, as MessagePack.
+    images = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"pending erasure {self.pk}"

@@ -40,6 +40,7 @@ class Action(models.TextChoices):
     IMAGE_VIEWED = "image.viewed", "Viewed a biometric image"
     PREVIEW_WATCHED = "image.preview_watched", "Opened a station's preview"
     ATTEMPT_FLAGGED = "attempt.flagged", "Changed an attempt's flag"
+    FRAME_DELETED = "attempt.frame_deleted", "Deleted an attempt's frame"
     IDENTIFY_SLOWED = "attempt.slowed", "Slowed down a run of failed identifies"
     LOG_EXPORTED = "log.exported", "Exported a log"
     STATION_ADDED = "station.added", "Added a station"

@@ -9,6 +9,7 @@ from django.utils.dateparse import parse_date, parse_datetime
 from webapp.access.groups import remove_group
 from webapp.accounts import services as accounts
 from webapp.accounts.models import Staff
+from webapp.attempts.frames import delete_frame
 from webapp.audit.ledger import Entry
 from webapp.audit.models import Action
 from webapp.core.models import SiteRecord
@@ -118,6 +119,7 @@ REPEATS: dict[str, Callable[..., Any]] = {
     Action.SKIN_CHECK_CHANGED: lambda row, limits: skin_check.store(station=row, limits=limits),
     Action.KIOSK_LINKED: lambda station: pairing.issue_kiosk_path(station=station, actor=_RESTORE),
     Action.WEBHOOK_REMOVED: lambda webhook: remove_webhook(webhook=webhook, actor=_RESTORE),
+    Action.FRAME_DELETED: lambda attempt: delete_frame(attempt=attempt, actor=_RESTORE),
     Action.LAB_REMOVED: lambda row: lab.remove(row=row, actor=_RESTORE),
     Action.SITE_CHANGED: lambda site, **changes: SiteRecord.objects.update(
         **{name: value for name, value in changes.items() if name != "part"}

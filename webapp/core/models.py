@@ -53,6 +53,8 @@ class SiteRecord(models.Model):
     )
     # What `carpus calibrate` fitted, by model version.
     calibrations = models.JSONField(default=dict)
+    # When an erasure was last under way. A frame that was then being decided may be that person's.
+    erased_at = models.DateTimeField(null=True, editable=False)
     # A restored site sends no webhook and unlocks no door until it is promoted.
     is_copy = models.BooleanField(default=False, editable=False)
     # By each ledger's name, the identity of the last entry that has been replayed from it.

@@ -35,6 +35,7 @@ def apply_retention(now: datetime) -> None:
     kept_since = min(abandoned, now - timedelta(site.probe_days))
     for rows in (
         Probe.objects.filter(created_at__lt=kept_since),
+        Probe.objects.filter(delete_at__lt=now),
         Sample.objects.filter(enrolment=None, created_at__lt=abandoned),
         Capture.objects.filter(requested_at__lt=abandoned),
         MissStreak.objects.filter(last_at__lt=now - throttle.MISSES_EXPIRE_AFTER),
