@@ -11,8 +11,9 @@ from tests.webapp.test_access import CALLS
 from webapp.accounts.models import Staff
 from webapp.audit.models import Event
 from webapp.core.models import IdempotencyRecord
+from webapp.doors import unlocking
 from webapp.lab.models import Evaluation
-from webapp.stations.models import Station
+from webapp.stations.models import Station, StationEvent
 
 
 def test_every_post_has_its_effect_once(api, settings):
@@ -30,6 +31,10 @@ def test_every_post_has_its_effect_once(api, settings):
         assert IdempotencyRecord.objects.count() == len(repeated), (route, first.json())
         changes = Event.objects.exclude(action="image.viewed")
         before = changes.count()
+        # An unlock's station confirms it late.
+        for event in StationEvent.objects.all():
+            unlocking.confirm(station=event.station, unlock_id=event.pk)
+            before = changes.count()
         again = post()
         assert again.status_code < 300 or again.json()["code"] == "already_done", route
         assert changes.count() == before, route

@@ -33,6 +33,7 @@ HARMLESS = ADDS_NUMBERED_ROW | {
     Action.SITE_MOVED,
     Action.SITE_PROMOTED,
     Action.SITE_RESTORED,
+    Action.UNLOCK_ORDERED,
     Action.UNLOCKED_BY_HAND,
     Action.WEBHOOK_RETRIED,
     # These change nobody's access.

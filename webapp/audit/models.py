@@ -51,6 +51,7 @@ class Action(models.TextChoices):
     STATION_PAIRED = "station.paired", "Paired"
     STATION_REVOKED = "station.revoked", "Revoked a station"
     KIOSK_LINKED = "station.kiosk_linked", "Issued a kiosk link"
+    UNLOCK_ORDERED = "station.unlock_ordered", "Ordered a door to unlock"
     UNLOCKED_BY_HAND = "station.unlocked", "Unlocked a door by hand"
     WEBHOOK_ADDED = "webhook.added", "Added a webhook"
     WEBHOOK_REMOVED = "webhook.removed", "Removed a webhook"

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime, timedelta
 from http import HTTPStatus
+from uuid import UUID
 
 from django.db.models import Model
 
@@ -12,6 +13,7 @@ from webapp.core.errors import Refusal
 from webapp.core.models import IdempotencyRecord, row_reference
 
 _KEPT_FOR = timedelta(hours=24)
+_UNCONFIRMED = "unconfirmed:"
 _current_record: ContextVar[IdempotencyRecord | None] = ContextVar(
     "idempotency_record", default=None
 )
@@ -48,6 +50,19 @@ def record_effect(subject: Model | str = "") -> None:
         record.save(force_insert=True)
 
 
+def record_order(order_id: UUID) -> None:
+    """Record that the current request has given an order, which may or may not be carried out.
+
+    A repeat gives no second order, and is refused until `confirm_order` has been called.
+    """
+    record_effect(f"{_UNCONFIRMED}{order_id}")
+
+
+def confirm_order(order_id: UUID, subject: Model) -> None:
+    ordered = IdempotencyRecord.objects.filter(subject=f"{_UNCONFIRMED}{order_id}")
+    ordered.update(subject=row_reference(subject))
+
+
 def forget_effect(subject: Model) -> None:
     """Let a request be tried again, because its effect has been undone."""
     IdempotencyRecord.objects.filter(subject=row_reference(subject)).delete()
@@ -62,4 +77,10 @@ def _check_is_new(record: IdempotencyRecord) -> None:
         if earlier.request_digest != record.request_digest:
             message = "This Idempotency-Key was used for another request."
             raise Refusal("key_reused", message, HTTPStatus.UNPROCESSABLE_ENTITY)
+        if earlier.subject.startswith(_UNCONFIRMED):
+            message = (
+                "The order that was given under this Idempotency-Key has not been confirmed. To "
+                "give another, use a new key."
+            )
+            raise Refusal("unconfirmed", message, HTTPStatus.SERVICE_UNAVAILABLE)
         raise RepeatedRequestError(earlier.subject)

@@ -9,7 +9,7 @@ from webapp.access.rule import why_denied
 from webapp.accounts.models import Actor
 from webapp.attempts.models import Attempt
 from webapp.audit import trail
-from webapp.audit.models import Action
+from webapp.audit.models import Action, Event
 from webapp.core import idempotency
 from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal, gone
@@ -41,11 +41,11 @@ def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:
         raise Refusal("no_door", message, HTTPStatus.CONFLICT)
     with write_transaction():
         _require_access(None, station)
-        idempotency.record_effect(station)
-        trail.record(actor, Action.UNLOCKED_BY_HAND, station)
         event = station.events.create(
             kind=StationEvent.Kind.MANUAL_UNLOCK, reason=reason, actor_name=str(actor)
         )
+        idempotency.record_order(event.pk)
+        trail.record(actor, Action.UNLOCK_ORDERED, station, order=event.pk)
     messaging.from_thread(messaging.unlock(station, event.pk, timezone.now()))
     if not wait_until(event.pk, station.events.filter(pk=event.pk, is_confirmed=True).exists):
         message = f"{station} did not confirm the unlock, and the order has expired."
@@ -53,7 +53,14 @@ def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:
 
 
 def confirm(*, station: Station, unlock_id: UUID) -> None:
-    station.events.filter(pk=unlock_id).update(is_confirmed=True)
+    unconfirmed = station.events.filter(pk=unlock_id, is_confirmed=False)
+    with write_transaction():
+        if unconfirmed.filter(kind=StationEvent.Kind.MANUAL_UNLOCK).exists():
+            idempotency.confirm_order(unlock_id, station)
+            orders = Event.objects.filter(action=Action.UNLOCK_ORDERED)
+            if order := orders.filter(details__order=str(unlock_id)).first():
+                trail.record(order.actor, Action.UNLOCKED_BY_HAND, station, order=unlock_id)
+        unconfirmed.update(is_confirmed=True)
     announce(unlock_id)
 
 
