@@ -11,7 +11,7 @@ from webapp.core.models import SiteRecord
 from webapp.enrolments.models import Enrolment
 from webapp.people.models import Person
 
-SETTINGS = ("part", "threshold", "probe_days", "biometric_months")
+SETTINGS = ("part", "threshold", "probe_days", "biometric_months", "leaver_days")
 
 
 @write_transaction()

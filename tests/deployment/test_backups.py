@@ -196,6 +196,9 @@ def test_what_each_release_stored_opens_on_postgres(release, form, postgres, tmp
 def assert_opens_and_matches(release, folder, **variables):
     with serving(folder, new_key(folder, **variables), **variables) as api:
         names = {person["id"]: person["name"] for person in api.get("people/").json()["results"]}
+        # An upgrade deletes nothing by itself.
+        leaver_days = None if release.name == "0.1.0" else 90
+        assert api.get("settings/").json()["leaver_days"] == leaver_days
         [old] = api.get("attempts/").json()["results"]
         assert api.get(f"attempts/{old['id']}/pictures/overlay/").status_code == 200
         answers = [api.identify(p.read_bytes()).json() for p in sorted(release.glob("probes/*"))]

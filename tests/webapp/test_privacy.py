@@ -15,6 +15,7 @@ from tests.webapp.conftest import data_folder_bytes, outcome, refusal
 from webapp import tasks
 from webapp.attempts import decisions
 from webapp.attempts.models import Attempt, PendingErasure, Probe
+from webapp.core.models import SiteRecord
 from webapp.enrolments.models import Sample
 from webapp.lab.models import LabImage
 from webapp.people.models import Person
@@ -143,6 +144,30 @@ def test_biometrics_go_three_years_after_the_last_contact_with_notice_first(api,
     assert outcome(api.identify(png(BEN, 2))) == ("match", ben)
     assert outcome(api.identify(png(ADA, 2))) == ("no_match", None)
     assert refusal(api.enrol(ada, png(ADA, 0))) == (409, "no_consent")
+
+
+def test_biometrics_go_ninety_days_after_access_ends_with_notice_first(api):
+    def notices_on(day):
+        apply_retention(now() + timedelta(day))
+        return [person.expires_on and (person.expires_on - today).days for person in everyone.all()]
+
+    today, everyone = localdate(), Person.objects.order_by("name")
+    ada, ben = api.enrolled("Ada", ADA), api.enrolled("Ben", BEN)
+    everyone.update(valid_until=today - timedelta(59))
+    assert notices_on(0) == [None, None]
+    everyone.update(valid_until=today - timedelta(60))
+    api.call("patch", "settings/", leaver_days=None)
+    assert notices_on(0) == [None, None]
+    api.call("patch", "settings/", leaver_days=SiteRecord().leaver_days)
+    assert notices_on(0) == [30, 30]
+
+    assert api.verify(ada, png(ADA, 2)).json()["decision"] == "denied"
+    assert everyone.first().expires_on
+    api.call("patch", f"people/{ben}/", valid_until=None)
+    assert notices_on(29) == [30, None]
+    assert notices_on(30) == [None, None]
+    assert refusal(api.verify(ada, png(ADA, 2))) == (409, "not_enrolled")
+    assert outcome(api.verify(ben, png(BEN, 2))) == ("match", ben)
 
 
 def test_consent_is_recorded_against_the_version_that_was_shown(api):

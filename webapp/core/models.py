@@ -51,6 +51,14 @@ class SiteRecord(models.Model):
         default=36,
         validators=[MinValueValidator(1), MaxValueValidator(120)],
     )
+    leaver_days = models.PositiveSmallIntegerField(
+        "days to keep biometrics after access ends",
+        null=True,
+        blank=True,
+        default=90,
+        validators=[MaxValueValidator(3650)],
+        help_text="From a person's last valid day. Leave it empty to go by the last contact alone.",
+    )
     # What `carpus calibrate` fitted, by model version.
     calibrations = models.JSONField(default=dict)
     # When an erasure was last under way. A frame that was then being decided may be that person's.

@@ -115,7 +115,13 @@ def add_group(*, name: str, actor: AuditActor) -> Group:
 
 
 def record_contact(person: Person) -> None:
-    """Note that the person was enrolled or recognised today, which puts off their expiry."""
-    today = timezone.localdate()
-    if person.last_contact != today or person.expires_on:
-        Person.objects.filter(pk=person.pk).update(last_contact=today, expires_on=None)
+    """Note that the person was enrolled or recognised today, which puts off their expiry.
+
+    It does not for someone whose access has ended, or they could put it off for ever.
+    """
+    # A clock that is behind must not bring the expiry nearer.
+    today = max(filter(None, [timezone.localdate(), person.last_contact]))
+    has_left = person.valid_until is not None and person.valid_until < today
+    expires_on = person.expires_on if has_left else None
+    if (person.last_contact, person.expires_on) != (today, expires_on):
+        Person.objects.filter(pk=person.pk).update(last_contact=today, expires_on=expires_on)

@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from dateutil.relativedelta import relativedelta
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from webapp.attempts import throttle
@@ -25,6 +25,7 @@ NOTICE = timedelta(days=30)
 # Also when the server was off at the usual time, or an admin has just shortened the period.
 _LEAST_NOTICE = timedelta(days=7)
 _BATCH = 50
+_DATES = ("last_contact", "valid_until")
 
 
 def apply_retention(now: datetime) -> None:
@@ -43,11 +44,13 @@ def apply_retention(now: datetime) -> None:
     ):
         _delete_in_batches(rows)
     today = timezone.localdate(now)
-    _give_notice(today, relativedelta(months=site.biometric_months))
+    _withdraw_notices(site)
+    _give_notice(site, today)
     due = Person.objects.filter(expires_on__lte=today).order_by()
     for person in list(due):
         with write_transaction():
-            if due.filter(pk=person.pk).exists():
+            dates = due.filter(pk=person.pk).values_list(*_DATES).first()
+            if dates and _due_on(SiteRecord.current(), *dates) <= today:
                 expire_biometrics(person=person, actor=trail.SYSTEM)
     truncate_write_ahead_log()
 
@@ -64,18 +67,41 @@ def expire_biometrics(*, person: Person, actor: trail.AuditActor) -> None:
     trail.record(actor, Action.BIOMETRICS_EXPIRED, person)
 
 
-def _give_notice(today: date, period: relativedelta) -> None:
-    # Such a notice was given while the clock was ahead.
-    with write_transaction():
-        Person.objects.filter(expires_on__gt=timezone.localdate() + NOTICE).update(expires_on=None)
-    # A few days wide of the mark, since months differ in length.
-    nearly_due = today + NOTICE - period + timedelta(days=3)
-    unwarned = Person.objects.filter(expires_on=None, last_contact__lte=nearly_due).order_by()
-    for day in set(unwarned.values_list("last_contact", flat=True)):
-        if day and day + period <= today + NOTICE:
+def _due_on(site: SiteRecord, last_contact: date | None, valid_until: date | None) -> date:
+    """The day on which the biometrics of someone with these dates have been kept long enough."""
+    if last_contact is None:
+        return date.max
+    due = last_contact + relativedelta(months=site.biometric_months)
+    if valid_until and valid_until < due and site.leaver_days is not None:
+        return min(due, valid_until + timedelta(site.leaver_days))
+    return due
+
+
+def _withdraw_notices(site: SiteRecord) -> None:
+    """Withdraw each notice that newer dates have overtaken, or that a clock ahead has given."""
+    warned = Person.objects.filter(expires_on__isnull=False).order_by()
+    latest = timezone.localdate() + NOTICE
+    for contact, until, expires_on in set(warned.values_list(*_DATES, "expires_on")):
+        if not _due_on(site, contact, until) <= expires_on <= latest:
             with write_transaction():
-                expires_on = max(day + period, timezone.localdate() + _LEAST_NOTICE)
-                unwarned.filter(last_contact=day).update(expires_on=expires_on)
+                alike = warned.filter(last_contact=contact, valid_until=until)
+                alike.filter(expires_on=expires_on).update(expires_on=None)
+
+
+def _give_notice(site: SiteRecord, today: date) -> None:
+    horizon = today + NOTICE
+    # A few days wide of the mark, since months differ in length.
+    nearly_due = Q(last_contact__lte=horizon - relativedelta(months=site.biometric_months, days=-3))
+    if site.leaver_days is not None:
+        nearly_due |= Q(valid_until__lte=horizon - timedelta(site.leaver_days))
+    unwarned = Person.objects.filter(nearly_due, expires_on=None, last_contact__isnull=False)
+    for contact, until in set(unwarned.order_by().values_list(*_DATES)):
+        if (due := _due_on(site, contact, until)) <= horizon:
+            with write_transaction():
+                expires_on = max(due, timezone.localdate() + _LEAST_NOTICE)
+                unwarned.filter(last_contact=contact, valid_until=until).update(
+                    expires_on=expires_on
+                )
 
 
 def _delete_in_batches(rows: QuerySet[Any]) -> None:
