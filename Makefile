@@ -26,6 +26,7 @@ lock: .venv/all-installed
 		--output-file requirements-dev.txt
 
 $(BIN)/pip:
+	@$(PYTHON) deploy/check_python.py
 	$(PYTHON) -m venv .venv
 
 # The pins are constraints here, so the demo does not wait for TensorFlow.

@@ -72,7 +72,10 @@ def _train_engine(options: Namespace) -> None:
 
 def _prepare(recipe: Recipe | PaperRecipe) -> None:
     if not find_spec("tensorflow"):
-        raise EngineError('Training needs TensorFlow. In a clone, run: pip install ".[train]"')
+        raise EngineError(
+            "Training needs TensorFlow, and so Python 3.11 to 3.13. In a clone, run: "
+            'pip install ".[train]"'
+        )
     recipe.check()
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     logging.basicConfig(format="%(asctime)s %(message)s")
