@@ -1,6 +1,7 @@
 # This file has not been run.
-#   POSTGRES_PASSWORD=... docker compose -f deploy/compose.yaml up
+#   CARPUS_HOST=$(hostname) POSTGRES_PASSWORD=... docker compose -f deploy/compose.yaml up
 # The password goes into a URL, so keep it to letters and digits.
+# CARPUS_HOST is the name by which stations and browsers reach this machine.
 
 x-carpus: &carpus
   build: { context: .., dockerfile: deploy/Dockerfile }
@@ -9,6 +10,8 @@ x-carpus: &carpus
   environment:
     DATABASE_URL: postgresql://carpus:${POSTGRES_PASSWORD:?}@postgres/carpus
     REDIS_URL: redis://redis
+    CARPUS_PUBLIC_URL: ${CARPUS_PUBLIC_URL:-}
+    CARPUS_TIME_ZONE: ${CARPUS_TIME_ZONE:-}
   volumes: [keys:/keys]
   depends_on:
     postgres: { condition: service_healthy }
@@ -18,6 +21,8 @@ services:
   web:
     <<: *carpus
     command: serve --host 0.0.0.0
+    # The links that the site prints have this as their host.
+    hostname: ${CARPUS_HOST:-localhost}
     ports: ["8000:8000"]
   worker:
     <<: *carpus
