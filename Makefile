@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench lock
+.PHONY: demo test test-systemd lint bench lock
 
 demo: .venv/runtime-installed
 	@$(BIN)/carpus demo $(if $(PORT),--port $(PORT))
 
 test: .venv/all-installed
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# As root, with debootstrap and systemd-nspawn.
+test-systemd: .venv/all-installed
+	$(BIN)/pytest tests/deployment/under_systemd.py
 
 lint: .venv/all-installed
 	$(BIN)/ruff check .

@@ -6,6 +6,7 @@ Run as a program, this is `carpus-bridge` on such a Pi, with wrist.png in view.
 import os
 import sys
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
@@ -13,6 +14,7 @@ from unittest.mock import patch
 sys.path.append(str(Path(__file__).parents[2]))
 
 import cv2
+import gpiozero.pins.local
 
 from tests.support.stand_ins.gpio import PI_5_REVISION, fake_lgpio
 from tests.support.stand_ins.picamera import LISTING_ONLY, fake_picamera2
@@ -47,6 +49,18 @@ def plug_in_webcam_with_own_lamp():
     scene = Scene(cv2.imread("wrist.png", cv2.IMREAD_GRAYSCALE))
     scene.daylight = scene.reflectance
     cv2.VideoCapture = fake_video_capture(scene)
+
+
+@cache
+def _installed_scene(wrist):
+    return Scene(cv2.imread(wrist, cv2.IMREAD_GRAYSCALE))
+
+
+def installed_library(name, wrist):
+    """For a picamera2.py or lgpio.py that is installed where apt would put the real one."""
+    scene = _installed_scene(wrist)
+    gpiozero.pins.local.get_pi_revision = lambda: PI_5_REVISION
+    return fake_picamera2(scene) if name == "picamera2" else fake_lgpio(scene.header)
 
 
 def main():
