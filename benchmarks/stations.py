@@ -20,9 +20,8 @@ from ml.synthetic import synthetic_frame
 
 _SECONDS = 20
 _CLICK_TO_VERDICT = """() => new Promise(resolve => {
-    const start = Date.now();
     document.addEventListener("htmx:afterSwap", () => requestAnimationFrame(
-        () => resolve([start, Date.now(), document.querySelector(".verdict h2").innerText])
+        () => resolve([Date.now(), document.querySelector(".verdict h2").innerText])
     ), {once: true});
     document.querySelector("[data-capture]").click();
 })"""
@@ -45,12 +44,8 @@ def run() -> None:
                 "Server memory, with a viewer that stops reading for 30 s",
                 f"{before:.0f} MB before, {megabytes(site.servers[0]):.0f} MB after",
             )
-            from_click, from_frame = _decide(site, person, bridge)
+            from_frame = _decide(site, person, bridge)
             row("From the captured frame to the decision on screen, in Chromium", _p95(from_frame))
-            row(
-                "From the click to the decision on screen, with the capture's six frames",
-                _p95(from_click),
-            )
             row("The bridge's memory", f"{megabytes(bridge):.0f} MB")
 
         with ExitStack() as bridges, ThreadPoolExecutor(8) as pool:
@@ -104,23 +99,21 @@ def _stall(site: RunningSite, station: str) -> None:
                 time.sleep(1 / 30)
 
 
-def _decide(site: RunningSite, person: str, bridge: Service) -> tuple[list[float], list[float]]:
+def _decide(site: RunningSite, person: str, bridge: Service) -> list[float]:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         for name, value in site.admin.cookies.items():
             page.context.add_cookies([{"name": name, "value": value, "url": site.admin.address}])
         page.goto(f"{site.admin.address}/verify/{person}/")
-        times: list[tuple[float, float]] = []
+        times: list[float] = []
         for _ in range(60):
             page.wait_for_timeout(500)
             page.wait_for_selector("[data-capture]:enabled")
-            clicked, shown, verdict = page.evaluate(_CLICK_TO_VERDICT)
+            shown, verdict = page.evaluate(_CLICK_TO_VERDICT)
             assert verdict == "Match"
-            times.append((clicked, shown))
+            times.append(shown)
     captured = map(float, re.findall(r"Captured at (\S+)", bridge.log.read_text()))
-    return [end - start for start, end in times], [
-        end - 1000 * start for start, (_, end) in zip(captured, times, strict=True)
-    ]
+    return [end - 1000 * start for start, end in zip(captured, times, strict=True)]
 
 
 def _p95(milliseconds: list[float]) -> str:
