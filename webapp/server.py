@@ -16,7 +16,7 @@ from django.urls import get_resolver
 from devicebridge.link import LOOPBACK_HOSTS
 from devicebridge.protocol import MAX_MESSAGE_BYTES
 from webapp.core.server_lock import exclusive_server_lock
-from webapp.site import SiteError, database_url, open_site
+from webapp.site import SiteError, database_url, open_site, public_url
 from webapp.tls import Tls, own_certificate
 from webapp.workers import running_workers
 
@@ -38,6 +38,7 @@ class Server:
         self.tls = tls
         # Django reads its settings after this.
         os.environ["CARPUS_CERTIFICATE"] = str(tls.certificate) if tls else ""
+        os.environ["CARPUS_PUBLIC_URL"] = public_url()
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             self._socket = socket.create_server((host, port), family=family)

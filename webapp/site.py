@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
@@ -94,6 +95,26 @@ def data_folder() -> Path:
 
 def database_url() -> str:
     return os.environ.get("DATABASE_URL", "")
+
+
+def public_url() -> str:
+    """The address of a proxy in front of the site, spelt as a browser spells its origin."""
+    if not (given := os.environ.get("CARPUS_PUBLIC_URL", "").strip()):
+        return ""
+    try:
+        parts = urlsplit(given)
+        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+        if parts.scheme != "https" or not host or parts.username is not None:
+            raise ValueError(given)
+    except ValueError:
+        raise SiteError("CARPUS_PUBLIC_URL must look like https://carpus.example.") from None
+    if parts.path.strip("/") or parts.query or parts.fragment:
+        raise SiteError(
+            "CARPUS_PUBLIC_URL cannot have a path, because the site's pages and sockets start at "
+            "the root. Give the site a host name or a port of its own."
+        )
+    host = f"[{host}]" if ":" in host else host
+    return f"https://{host}" if port in (None, 443) else f"https://{host}:{port}"
 
 
 def has_site() -> bool:

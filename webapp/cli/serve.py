@@ -31,12 +31,13 @@ def run(options: Namespace) -> None:
 
     from webapp.accounts.services import set_up_path
 
+    through = f"{settings.PUBLIC_URL}/, through a proxy to " if settings.PUBLIC_URL else ""
     lines = [
-        f"Carpus is at {server.address}/",
+        f"Carpus is at {through}{server.address}/",
         f"Data: {settings.SITE.folder}",
         f"Key:  {settings.SITE.key_file} (keep a copy: no enrolment opens without it)",
     ]
-    if server.tls and (pin := pin_of(server.tls.certificate)):
+    if server.tls and not through and (pin := pin_of(server.tls.certificate)):
         lines.append(f"Browsers warn of the site's own certificate. Its SHA-256 is {pin}")
     if path := set_up_path():
         lines.append(
