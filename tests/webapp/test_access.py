@@ -31,6 +31,7 @@ PUBLIC = {"healthz", "healthz/ready", "sign-in/", "sign-in/*/*/", "sign-in/code/
 PUBLIC |= {"switched-off/", "kiosk/*/"}
 PAGES = {
     "": STAFF,
+    "logs/attempts/*/delete-frame/": {ADMIN},
     **_each(
         STAFF,
         """sign-out/ password/ password/set/ account/ account/confirm/ account/confirm/code/
@@ -62,6 +63,7 @@ PAGES = {
     ),
 }
 CALLS = {
+    "delete:attempts/*/frame/": {ADMIN},
     **_each(
         STAFF,
         """get:api/schema/ get:people/ get:people/*/ get:people/*/enrolments/ get:groups/

@@ -84,6 +84,19 @@ def test_a_long_search_for_their_frames_is_finished_by_the_worker(api, monkeypat
     assert [str(probe.pk) for probe in Probe.objects.all()] == [strangers]
 
 
+def test_an_admin_deletes_any_attempts_frame(api, signed_in_as):
+    first, second = (api.identify(png(STRANGER, 0)).json()["id"] for _ in range(2))
+    admin, page = signed_in_as("admin"), f"/logs/attempts/{first}/"
+    assert "Delete the frame" not in signed_in_as("auditor").get(page).text
+    assert "Delete the frame" in admin.get(page).text
+    assert "The frame has been deleted" in admin.post(f"{page}delete-frame/", follow=True).text
+    assert [api.call("delete", f"attempts/{second}/frame/").status_code for _ in range(2)] == [
+        204
+    ] * 2
+    assert not Probe.objects.exists()
+    assert api.read("audit/", action="attempt.frame_deleted")["count"] == 2
+
+
 def test_a_frame_too_poor_to_attribute_is_kept_under_a_day(api):
     api.identify(encode_png(frame(ADA, 0) // 40))
     strangers = api.identify(png(STRANGER, 0)).json()["id"]

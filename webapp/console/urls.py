@@ -61,6 +61,9 @@ _RECOGNITION = [
     path("logs/attempts/export/", match_log.export, name="export-log"),
     path("logs/attempts/<uuid:attempt_id>/", match_log.attempt, name="attempt"),
     path("logs/attempts/<uuid:attempt_id>/outcome/", recognise.outcome, name="outcome"),
+    path(
+        "logs/attempts/<uuid:attempt_id>/delete-frame/", match_log.delete_frame, name="delete-frame"
+    ),
     path("logs/attempts/<uuid:attempt_id>/<name>.jpg", match_log.picture, name="picture"),
 ]
 _STATIONS = [

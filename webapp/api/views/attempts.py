@@ -21,7 +21,7 @@ from webapp.api.serializers.attempts import (
     IdentifySerializer,
     VerifySerializer,
 )
-from webapp.attempts import services
+from webapp.attempts import frames, services
 from webapp.attempts.log import LogFilter, export_log, filter_attempts
 from webapp.attempts.models import Attempt
 from webapp.attempts.pictures import PICTURES, show_picture
@@ -71,6 +71,7 @@ class AttemptViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ApiViewSe
     rights = {
         **dict.fromkeys(["list", "partial_update", "export"], Right.REVIEW),
         **dict.fromkeys(["retrieve", "picture"], Right.SEE_PEOPLE),
+        "frame": Right.ADMINISTER,
     }
 
     def get_queryset(self) -> QuerySet[Attempt]:
@@ -104,3 +105,9 @@ class AttemptViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ApiViewSe
     @action(detail=True, url_path="pictures/<name>")
     def picture(self, request: Request, pk: UUID, name: str) -> HttpResponseBase:
         return show_picture(attempt=self.get_object(), name=name, actor=self.api_key)
+
+    @extend_schema(summary="Delete an attempt's frame")
+    @action(detail=True, methods=["delete"])
+    def frame(self, request: Request, pk: UUID) -> Response:
+        frames.delete_frame(attempt=self.get_object(), actor=self.api_key)
+        return Response(status=HTTPStatus.NO_CONTENT)

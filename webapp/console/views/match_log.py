@@ -7,9 +7,10 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from webapp.accounts.roles import Right
-from webapp.attempts import services
+from webapp.attempts import frames, services
 from webapp.attempts.log import LogFilter, export_log, filter_attempts
 from webapp.attempts.models import Attempt, Decision, Probe
 from webapp.attempts.pictures import may_see_reference, show_picture
@@ -80,6 +81,14 @@ def attempt(request: StaffRequest, attempt_id: UUID) -> HttpResponse:
 def picture(request: StaffRequest, attempt_id: UUID, name: str) -> HttpResponse:
     attempt = get_object_or_404(services.attempts_seen_by(request.user), pk=attempt_id)
     return show_picture(attempt=attempt, name=name, actor=request.user)
+
+
+@require_POST
+@requires(Right.ADMINISTER)
+def delete_frame(request: StaffRequest, attempt_id: UUID) -> HttpResponse:
+    attempt = get_object_or_404(Attempt, pk=attempt_id)
+    frames.delete_frame(attempt=attempt, actor=request.user)
+    return redirect(attempt)
 
 
 def _odds(score: float | None) -> str:
