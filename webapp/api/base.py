@@ -1,12 +1,9 @@
 """What the API's views share: rights, validation, and the Idempotency-Key header."""
 
-import hmac
 from contextlib import ExitStack
 from http import HTTPStatus
 from typing import Any, ClassVar, cast
 
-from django.conf import settings
-from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Model
 from django.http import HttpResponseBase, QueryDict
 from rest_framework.request import Request
@@ -19,7 +16,7 @@ from webapp.accounts.roles import Right
 from webapp.core import idempotency
 from webapp.core.errors import Refusal, gone
 from webapp.core.models import IdempotencyRecord, row_reference
-from webapp.core.tokens import digest
+from webapp.core.tokens import body_digest, digest
 
 
 def job_response(data: dict[str, Any], finished: int | None) -> Response:
@@ -40,7 +37,10 @@ class ApiViewSet(GenericViewSet[Any]):
 
     def validated_data(self, serializer: type[Serializer[Any]], **options: Any) -> dict[str, Any]:
         """Validate and return the body's fields, or the query's if the call has no body."""
-        data = self.request.query_params if self.request.method == "GET" else self.request.data
+        query = {
+            name: text for name, text in self.request.query_params.dict().items() if text.strip()
+        }
+        data = query if self.request.method == "GET" else self.request.data
         form = serializer(data=data, **options)
         form.is_valid(raise_exception=True)
         return dict(form.validated_data)
@@ -85,19 +85,6 @@ class ApiViewSet(GenericViewSet[Any]):
 
 
 def _request_digest(request: Request) -> str:
-    """Digest a request's path and body, to tell a repeat from another request.
-
-    It reads the parsed body, since a multipart boundary differs each time. It is keyed, since a
-    body holds names.
-    """
-    mac = hmac.new(settings.SITE.key_for("receipts"), request.path.encode(), "sha256")
     data = request.data
-    for name, values in sorted(data.lists()) if isinstance(data, QueryDict) else [("", [data])]:
-        for value in values:
-            mac.update(ascii(name).encode())
-            if isinstance(value, UploadedFile):
-                mac.update(value.read())
-                value.seek(0)
-            else:
-                mac.update(ascii(value).encode())
-    return mac.hexdigest()
+    fields = sorted(data.lists()) if isinstance(data, QueryDict) else [("", [data])]
+    return body_digest(request.path, fields)

@@ -40,8 +40,9 @@ def capture(request: StaffRequest) -> HttpResponse:
 @require_POST
 @requires(Right.ADMINISTER)
 def add_images(request: StaffRequest) -> HttpResponse:
-    for image in LabImage.objects.defer("image") if "clear" in request.POST else ():
-        services.remove(row=image, actor=request.user)
+    for image in LabImage.objects.defer("image"):
+        if str(image.pk) in request.POST.get("remove", ""):
+            services.remove(row=image, actor=request.user)
     for file in request.FILES.getlist("images"):
         try:
             services.add_image(file=file.read(), label=str(file.name), actor=request.user)

@@ -8,6 +8,7 @@ from webapp.accounts.roles import Right
 from webapp.console.forms.webhooks import WebhookForm
 from webapp.console.pages import page_of, post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
+from webapp.console.repeats import redirect_with_secret, secret_in
 from webapp.notifications import webhooks
 from webapp.notifications.models import Webhook
 
@@ -15,10 +16,11 @@ from webapp.notifications.models import Webhook
 @requires(Right.ADMINISTER)
 def webhook_list(request: StaffRequest) -> HttpResponse:
     form = WebhookForm(post_data(request))
-    _, secret = submit_form(form, webhooks.add_webhook, actor=request.user) or (None, "")
+    if added := submit_form(form, webhooks.add_webhook, actor=request.user):
+        return redirect_with_secret(request, request.path, added[1])
     context = {
-        "form": WebhookForm() if secret else form,
-        "secret": secret,
+        "form": form,
+        "secret": secret_in(request),
         "webhooks": [(webhook, webhook.deliveries.first()) for webhook in Webhook.objects.all()],
     }
     return render(request, "webhooks/list.html", context)
