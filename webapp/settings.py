@@ -31,6 +31,8 @@ MAX_BACKLOG = 100
 UNLOCK_WITHIN_SECONDS = 5
 
 DEBUG = False
+# `carpus demo` sets this for its throwaway site.
+IS_DEMO = "CARPUS_DEMO" in os.environ
 SECRET_KEY = SITE.key_for("django").hex()
 # `carpus serve` sets this to the certificate that it serves, if any.
 CERTIFICATE = os.environ.get("CARPUS_CERTIFICATE")
@@ -94,6 +96,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "webapp.console.repeats.RepeatedFormMiddleware",
     "webapp.console.middleware.RefusalMiddleware",
 ]
 
@@ -159,7 +162,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "webapp.console.pages.scanned_part",
+                "webapp.console.pages.site_context",
             ]
         },
     }

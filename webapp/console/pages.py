@@ -1,25 +1,32 @@
 """What pages share: forms, filters and paging."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from django.core.exceptions import BadRequest
+from django.conf import settings
+from django.contrib import messages
 from django.db.models import QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 from rest_framework.serializers import Serializer
 
+from webapp.console.forms.editing import EditForm
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.core.models import SiteRecord
+from webapp.enrolments.models import Duplicate, Replacement
 
 
 def filters_in(request: HttpRequest, filters: type[Serializer[Any]]) -> dict[str, Any]:
     """The filters that are set in a page's address."""
-    chosen = filters(data=request.GET)
+    chosen = filters(data={name: text for name, text in request.GET.dict().items() if text.strip()})
     if not chosen.is_valid():
-        raise BadRequest
+        raise Refusal("invalid", f"The filter cannot be used: check {', '.join(chosen.errors)}.")
     return {name: value for name, value in chosen.validated_data.items() if value}
 
 
@@ -36,11 +43,14 @@ class Page:
 def page_of(request: HttpRequest, rows: QuerySet[Any]) -> Page:
     """The page of these rows that the request asks for.
 
-    It has no total, which would take a pass over a million rows.
+    It has no total, which would take a pass over a million rows. Past the end, it is the last page.
     """
     asked = request.GET.get("page", "")[:7]
     number = max(1, int(asked)) if asked.isdecimal() else 1
     found = list(rows[(number - 1) * _ROWS_A_PAGE :][: _ROWS_A_PAGE + 1])
+    if number > 1 and not found:
+        number = max(1, math.ceil(rows.count() / _ROWS_A_PAGE))
+        found = list(rows[(number - 1) * _ROWS_A_PAGE :][:_ROWS_A_PAGE])
     return Page(found[:_ROWS_A_PAGE], number, len(found) > _ROWS_A_PAGE)
 
 
@@ -54,11 +64,29 @@ def submit_form(form: BaseForm, service: Callable[..., Any], **others: Any) -> A
     if not form.is_valid():
         return None
     try:
+        if isinstance(form, EditForm):
+            with write_transaction():
+                return service(**form.merge(), **others) or True
         return service(**form.cleaned_data, **others) or True
     except Refusal as refusal:
         form.add_error(None, refusal.message)
         return None
 
 
-def scanned_part(request: HttpRequest) -> dict[str, Any]:
-    return {"part": SimpleLazyObject(lambda: SiteRecord.current().part)}
+@contextmanager
+def refusal_as_message(request: HttpRequest) -> Iterator[None]:
+    """Show a refusal on the page that a button goes back to."""
+    try:
+        yield
+    except Refusal as refusal:
+        messages.warning(request, refusal.message)
+
+
+def site_context(request: HttpRequest) -> dict[str, Any]:
+    """What every template may use."""
+    return {
+        "part": SimpleLazyObject(lambda: SiteRecord.current().part),
+        "alert_count": cache(lambda: Duplicate.objects.count() + Replacement.objects.count()),
+        "is_demo": settings.IS_DEMO,
+        "most_bytes": settings.MAX_REQUEST_BYTES,
+    }

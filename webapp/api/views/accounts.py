@@ -15,6 +15,7 @@ from webapp.api.serializers.accounts import (
     StaffSerializer,
 )
 from webapp.core.addresses import site_address
+from webapp.core.database import write_transaction
 
 
 @extend_schema_view(list=extend_schema(summary="List the staff"))
@@ -35,6 +36,7 @@ class StaffViewSet(mixins.ListModelMixin, ApiViewSet):
         )
 
     @extend_schema(summary="Change a role, or switch someone off")
+    @write_transaction()
     def partial_update(self, request: Request, pk: int) -> Response:
         staff = self.get_object()
         wanted = {"role": staff.role, "is_active": staff.is_active}

@@ -26,6 +26,7 @@ from webapp.attempts.log import LogFilter, export_log, filter_attempts
 from webapp.attempts.models import Attempt
 from webapp.attempts.pictures import PICTURES, show_picture
 from webapp.core import jobs
+from webapp.core.database import write_transaction
 from webapp.people.models import Person
 
 _DECIDED = {200: AttemptSerializer, 202: AttemptSerializer}
@@ -83,6 +84,7 @@ class AttemptViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ApiViewSe
         )
 
     @extend_schema(summary="Flag an attempt", request=FlagSerializer)
+    @write_transaction()
     def partial_update(self, request: Request, pk: UUID) -> Response:
         attempt = self.get_object()
         wanted = {"is_flagged": attempt.is_flagged, "note": attempt.note}

@@ -5,15 +5,13 @@ from django.contrib.auth import password_validation
 
 from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Role
+from webapp.console.forms.editing import EditForm
 from webapp.core.models import max_length
 
 _NEW_PASSWORD = forms.PasswordInput({"autocomplete": "new-password"})
 
 
-class FirstAdminForm(forms.Form):
-    username = forms.CharField(
-        max_length=max_length(Staff, "username"), validators=[Staff.username_validator]
-    )
+class NewPasswordForm(forms.Form):
     password = forms.CharField(
         strip=False,
         widget=_NEW_PASSWORD,
@@ -29,11 +27,18 @@ class FirstAdminForm(forms.Form):
         return self.cleaned_data
 
 
+class FirstAdminForm(NewPasswordForm):
+    field_order = ("username",)
+    username = forms.CharField(
+        max_length=max_length(Staff, "username"), validators=[Staff.username_validator]
+    )
+
+
 class NewStaffForm(FirstAdminForm):
     role = forms.ChoiceField(choices=Role, initial=Role.OPERATOR)
 
 
-class StaffForm(forms.Form):
+class StaffForm(EditForm):
     role = forms.ChoiceField(choices=Role)
     is_active = forms.BooleanField(label="May sign in", required=False)
 

@@ -1,11 +1,12 @@
 from django import forms
 
 from webapp import site_settings
+from webapp.console.forms.editing import EditForm
 from webapp.core.models import SiteRecord
 from webapp.people.models import ConsentText
 
 
-class SettingsForm(forms.ModelForm[SiteRecord]):
+class SettingsForm(EditForm, forms.ModelForm[SiteRecord]):
     class Meta:
         model = SiteRecord
         fields = site_settings.SETTINGS
@@ -15,7 +16,7 @@ class SettingsForm(forms.ModelForm[SiteRecord]):
         }
 
 
-class ConsentTextForm(forms.ModelForm[ConsentText]):
+class ConsentTextForm(EditForm, forms.ModelForm[ConsentText]):
     class Meta:
         model = ConsentText
         fields = ("text",)

@@ -1,5 +1,6 @@
 from django import forms
 
+from webapp.console.forms.editing import EditForm
 from webapp.core.models import max_length
 from webapp.people.models import Group
 from webapp.stations.models import Station
@@ -9,7 +10,7 @@ class NewStationForm(forms.Form):
     name = forms.CharField(max_length=max_length(Station, "name"))
 
 
-class StationForm(NewStationForm):
+class StationForm(EditForm, NewStationForm):
     allowed_groups = forms.ModelMultipleChoiceField(
         Group.objects.all(),
         required=False,

@@ -18,6 +18,7 @@ from webapp.console.forms.attempts import FlagForm
 from webapp.console.pages import filters_in, page_of, post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.core.tokens import digest
+from webapp.enrolments.models import Sample
 from webapp.people.models import Person
 from webapp.stations.models import Station
 
@@ -26,8 +27,11 @@ _HIGHEST_SPOKEN_SCORE = 9
 
 
 def outcome_context(request: StaffRequest, attempt: Attempt) -> dict[str, Any]:
+    sample_id = attempt.reference_id if attempt.recognised else None
+    matched = Sample.objects.filter(pk__in=[sample_id] if sample_id else [])
     return {
         "attempt": attempt,
+        "side": next(iter(matched.values_list("enrolment__side", flat=True)), None),
         "has_probe": Probe.objects.filter(attempt=attempt).exists(),
         "may_see_reference": may_see_reference(request.user, attempt),
     }
@@ -62,7 +66,7 @@ def export(request: StaffRequest) -> HttpResponseBase:
 @requires(Right.REVIEW)
 def attempt(request: StaffRequest, attempt_id: UUID) -> HttpResponse:
     attempt = get_object_or_404(Attempt, pk=attempt_id)
-    form = FlagForm(post_data(request), initial=vars(attempt))
+    form = FlagForm(post_data(request), row=attempt)
     if submit_form(form, services.flag, attempt=attempt, actor=request.user):
         messages.success(request, "The flag and the note are saved.")
         return redirect(attempt)

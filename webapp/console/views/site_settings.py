@@ -15,7 +15,7 @@ from webapp.reports import figures, thresholds
 
 @requires(Right.ADMINISTER)
 def edit_settings(request: StaffRequest) -> HttpResponse:
-    form = SettingsForm(post_data(request), instance=SiteRecord.current())
+    form = SettingsForm(post_data(request), row=SiteRecord.current())
     if submit_form(form, site_settings.change_settings, actor=request.user):
         messages.success(request, "The settings are saved.")
         return redirect("site-settings")
@@ -31,8 +31,8 @@ def edit_settings(request: StaffRequest) -> HttpResponse:
 
 @requires(Right.ADMINISTER)
 def consent_texts(request: StaffRequest) -> HttpResponse:
-    form = ConsentTextForm(post_data(request), initial={"text": ConsentText.objects.latest().text})
-    if form.has_changed() and submit_form(form, add_consent_text, actor=request.user):
+    form = ConsentTextForm(post_data(request), row=ConsentText.objects.latest())
+    if submit_form(form, add_consent_text, actor=request.user):
         return redirect("consent-texts")
     context = {"form": form, "texts": ConsentText.objects.all()}
     return render(request, "site_settings/consent.html", context)
