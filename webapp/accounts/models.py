@@ -18,11 +18,17 @@ class Actor(models.Model):
 
 
 class Staff(AbstractUser, Actor):
+    # A new one ends all their sessions for good.
+    session_salt = models.CharField(max_length=50, blank=True, default="")
+
     class Meta:
         ordering = ("username",)
 
     def __str__(self) -> str:
         return self.username
+
+    def get_session_auth_hash(self) -> str:
+        return super().get_session_auth_hash() + self.session_salt
 
 
 class ApiKey(Actor):

@@ -2,7 +2,7 @@ from http import HTTPStatus
 
 from allauth.mfa.models import Authenticator
 from django.conf import settings
-from django.contrib.auth.hashers import make_password
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
 from django.contrib.auth.tokens import default_token_generator
 from django.core import signing
 from django.urls import reverse
@@ -80,8 +80,16 @@ def change_staff(*, staff: Staff, role: str, is_active: bool, actor: AuditActor)
     admins = Staff.objects.filter(role=Role.ADMIN, is_active=True)
     if list(admins) == [staff] and not (is_active and role == Role.ADMIN):
         raise Refusal("last_admin", "The site needs at least one active admin.")
-    Staff.objects.filter(pk=staff.pk).update(role=role, is_active=is_active)
-    trail.record(actor, Action.STAFF_CHANGED, staff, role=role, is_active=is_active)
+    row = Staff.objects.filter(pk=staff.pk)
+    before = row.values("role", "is_active").get()
+    row.update(role=role, is_active=is_active)
+    if not is_active:
+        row.update(session_salt=new_token("salt"))
+        # That also spends a one-time link that is still out.
+        row.filter(password__startswith=UNUSABLE_PASSWORD_PREFIX).update(
+            password=make_password(None)
+        )
+    trail.record(actor, Action.STAFF_CHANGED, staff, role=role, is_active=is_active, before=before)
 
 
 @write_transaction()
@@ -99,12 +107,21 @@ def sign_in_path(*, staff: Staff) -> str:
     return reverse("sign-in-link", args=[staff.pk, default_token_generator.make_token(staff)])
 
 
-@write_transaction()
-def use_sign_in_link(*, staff_id: int, token: str) -> Staff | None:
+def staff_of_link(*, staff_id: int, token: str) -> Staff | None:
+    """Find whose one-time link this is, without spending it. None if it does not work."""
     staff = Staff.objects.filter(pk=staff_id, is_active=True).first()
-    if staff is None or not default_token_generator.check_token(staff, token):
-        return None
-    # The token is a hash over this field, which is now random anew, so the link is spent.
-    staff.set_unusable_password()
-    staff.save(update_fields=["password"])
+    return staff if default_token_generator.check_token(staff, token) else None
+
+
+def use_sign_in_link(*, staff_id: int, token: str, password: str | None = None) -> Staff:
+    """Set a password by a one-time link, which spends the link."""
+    hashed = make_password(password)
+    with write_transaction():
+        if not (staff := staff_of_link(staff_id=staff_id, token=token)):
+            raise Refusal("spent_link", "This link has just been used.")
+        # The token is a hash over this field.
+        staff.password = hashed
+        staff.save(update_fields=["password"])
+        if password:
+            trail.record(staff, Action.PASSWORD_CHANGED, staff)
     return staff

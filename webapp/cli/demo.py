@@ -17,7 +17,15 @@ from webapp.cli.site import open_database
 from webapp.core.errors import Refusal
 from webapp.server import Server
 
-_WRISTS = {"Ada's wrist": 12, "Ben's wrist": 13, "Cleo's wrist": 15, "Stranger's wrist": 14}
+_WRISTS = {
+    "Ada's left wrist": 12,
+    "Ada's right wrist": 16,
+    "Ben's left wrist": 13,
+    "Ben's right wrist": 17,
+    "Cleo's left wrist": 15,
+    "Cleo's right wrist": 18,
+    "Stranger's wrist": 14,
+}
 _FRAMES_A_WRIST = 7
 _MOCK_WIRING = "relay = 26\nbanks = { 860 = 17, 740 = 22, 770 = 23, 880 = 27 }"
 
@@ -38,6 +46,7 @@ def run(options: Namespace) -> None:
         folder = Path(clean_up.enter_context(tempfile.TemporaryDirectory(prefix="carpus-demo-")))
         os.environ["CARPUS_DATA_DIR"] = str(folder / "site")
         os.environ["CARPUS_KEY_FILE"] = str(folder / "key")
+        os.environ["CARPUS_DEMO"] = "yes"
         camera = options.camera or _simulator(folder / "wrists")
         _check(camera)
         if not is_physical(camera):
@@ -87,4 +96,4 @@ def _add_admin_and_station(address: str, station_file: Path) -> str:
     assert paired
     Config(address, paired.station, paired.credential).save(station_file)
     admin = add_staff(username="demo", password=None, role=Role.ADMIN, actor=SYSTEM)
-    return f"{sign_in_path(staff=admin)}?demo"
+    return sign_in_path(staff=admin)

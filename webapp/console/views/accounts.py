@@ -1,22 +1,33 @@
 from http import HTTPStatus
 
+from allauth.account.adapter import get_adapter
 from allauth.mfa.models import Authenticator
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.db.models import Exists, OuterRef
+from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_GET, require_POST
+from django.views.decorators.http import require_POST
 
 from webapp.accounts import services
 from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Right, Role
 from webapp.audit.trail import NOBODY
-from webapp.console.forms.accounts import ApiKeyForm, FirstAdminForm, NewStaffForm, StaffForm
+from webapp.console.forms.accounts import (
+    ApiKeyForm,
+    FirstAdminForm,
+    NewPasswordForm,
+    NewStaffForm,
+    StaffForm,
+)
 from webapp.console.pages import post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
+from webapp.console.repeats import redirect_with_secret, secret_in
 from webapp.core.addresses import site_address
+from webapp.core.errors import Refusal
 
 
 @login_not_required
@@ -31,13 +42,21 @@ def set_up(request: HttpRequest, token: str) -> HttpResponse:
 
 
 @login_not_required
-@require_GET
 def sign_in_by_link(request: HttpRequest, staff_id: int, token: str) -> HttpResponse:
-    if staff := services.use_sign_in_link(staff_id=staff_id, token=token):
-        login(request, staff)
-        if "demo" not in request.GET:
-            return redirect("account_set_password")
-    return redirect("home") if request.user.is_authenticated else _spent_link(request)
+    """Sign in by a one-time link.
+
+    Only choosing a password spends it, so that a chat's preview of the link does not.
+    """
+    if not (staff := services.staff_of_link(staff_id=staff_id, token=token)):
+        return redirect("home") if request.user.is_authenticated else _spent_link(request)
+    is_demo = settings.IS_DEMO and staff.last_login is None
+    form = (Form if is_demo else NewPasswordForm)(post_data(request))
+    if member := submit_form(form, services.use_sign_in_link, staff_id=staff_id, token=token):
+        login(request, member)
+        get_adapter()._delete_login_attempts_cached_email(request, username=member.username)
+        return redirect("home")
+    template = "account/demo_link.html" if is_demo else "account/password_set.html"
+    return render(request, template, {"form": form, "member": staff})
 
 
 def _spent_link(request: HttpRequest) -> HttpResponse:
@@ -58,29 +77,31 @@ def staff_list(request: StaffRequest) -> HttpResponse:
 @requires(Right.ADMINISTER)
 def edit_staff(request: StaffRequest, staff_id: int) -> HttpResponse:
     staff = get_object_or_404(Staff, pk=staff_id)
-    form = StaffForm(post_data(request), initial=vars(staff))
+    form = StaffForm(post_data(request), row=staff)
     if submit_form(form, services.change_staff, staff=staff, actor=request.user):
         return redirect("home" if staff == request.user else "staff")
     return render(request, "accounts/edit_staff.html", {"form": form, "member": staff})
 
 
-@require_POST
 @requires(Right.ADMINISTER)
 def reset_staff(request: StaffRequest, staff_id: int) -> HttpResponse:
     staff = get_object_or_404(Staff, pk=staff_id)
+    if request.method != "POST":
+        context = {"member": staff, "secret": secret_in(request)}
+        return render(request, "accounts/reset_staff.html", context)
+    if staff == request.user:
+        raise Refusal("own_reset", "A reset would sign you out. Change your password instead.")
     link = site_address(request) + services.reset_staff(staff=staff, actor=request.user)
-    return render(request, "accounts/reset_staff.html", {"member": staff, "link": link})
+    return redirect_with_secret(request, request.path, link)
 
 
 @requires(Right.ADMINISTER)
 def api_keys(request: StaffRequest) -> HttpResponse:
     form = ApiKeyForm(post_data(request))
-    _, new_key = submit_form(form, services.create_api_key, actor=request.user) or (None, "")
-    context = {
-        "form": ApiKeyForm() if new_key else form,
-        "new_key": new_key,
-        "keys": ApiKey.objects.filter(is_revoked=False),
-    }
+    if created := submit_form(form, services.create_api_key, actor=request.user):
+        return redirect_with_secret(request, request.path, created[1])
+    keys = ApiKey.objects.filter(is_revoked=False)
+    context = {"form": form, "secret": secret_in(request), "keys": keys}
     return render(request, "accounts/api_keys.html", context)
 
 
