@@ -16,5 +16,5 @@ def remove_group(*, group: Group, actor: AuditActor) -> None:
     if station := group.stations.first():
         message = f"{station} allows this group. Change that first."
         raise Refusal("group_in_use", message, HTTPStatus.CONFLICT)
-    trail.record(actor, Action.GROUP_REMOVED, group)
+    trail.record(actor, Action.GROUP_REMOVED, group, before={"name": group.name})
     group.delete()

@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from django.db import models
-from django.utils import timezone
 
 from webapp.people.models import Person
 from webapp.stations.models import Station
@@ -13,7 +12,7 @@ class Denial(models.TextChoices):
     """Why access is denied. The value is for programs, and the label for staff."""
 
     SUSPENDED = "suspended", "They are suspended."
-    OUT_OF_DATE = "out_of_date", "Their access is not valid today."
+    OUT_OF_DATE = "out_of_date", "Their access is not valid now."
     NOT_ALLOWED = "not_allowed", "They are in no group that this station allows."
 
 
@@ -26,7 +25,7 @@ def why_denied(*, person: Person | None, station: Station | None, at: datetime) 
         return None
     if person.is_suspended:
         return Denial.SUSPENDED
-    if not person.is_valid_on(timezone.localdate(at)):
+    if not person.is_valid_at(at):
         return Denial.OUT_OF_DATE
     if station and not _allows_a_group_of(station, person):
         return Denial.NOT_ALLOWED

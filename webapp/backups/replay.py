@@ -16,12 +16,13 @@ from webapp.core.models import SiteRecord
 from webapp.enrolments.enrolling import remove_enrolment
 from webapp.lab import services as lab
 from webapp.notifications.webhooks import remove_webhook
-from webapp.people import services as people
+from webapp.people.access import change_access
 from webapp.people.models import Group, Person
 from webapp.privacy import erasure
 from webapp.privacy.retention import expire_biometrics
 from webapp.stations import pairing, skin_check
 from webapp.stations.models import Station
+from webapp.stations.services import remove_station
 
 _RESTORE = "restore"
 
@@ -44,9 +45,7 @@ def _change_access(person: Person, groups: list[int], is_suspended: bool, **days
         name: parse_date(day) or parse_datetime(day) if day else None for name, day in days.items()
     }
     known = list(Group.objects.filter(pk__in=groups))
-    people.change_access(
-        person=person, groups=known, is_suspended=is_suspended, actor=_RESTORE, **dates
-    )
+    change_access(person=person, groups=known, is_suspended=is_suspended, actor=_RESTORE, **dates)
 
 
 def _change_station(station: Station, groups: list[int], is_unattended: bool) -> None:
@@ -115,6 +114,7 @@ REPEATS: dict[str, Callable[..., Any]] = {
     Action.SECOND_FACTOR_CHANGED: _reset,
     Action.STATION_PAIRED: _revoke,
     Action.STATION_REVOKED: _revoke,
+    Action.STATION_REMOVED: lambda station: remove_station(station=station, actor=_RESTORE),
     Action.STATION_CHANGED: _change_station,
     Action.SKIN_CHECK_CHANGED: lambda row, limits: skin_check.store(station=row, limits=limits),
     Action.KIOSK_LINKED: lambda station: pairing.issue_kiosk_path(station=station, actor=_RESTORE),

@@ -33,7 +33,7 @@ class LabImage(EncryptedModel):
         ordering = ("-created_at",)
 
     def __str__(self) -> str:
-        return f"{self.person}, {self.label}" if self.person else self.label
+        return f"{self.person.name_and_id}, {self.label}" if self.person else self.label
 
 
 class LabJob(Job, EncryptedModel):

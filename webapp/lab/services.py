@@ -19,6 +19,7 @@ from webapp.core.images import encode_sample
 from webapp.core.models import max_length
 from webapp.enrolments.models import Sample
 from webapp.lab.models import Evaluation, LabImage, LabJob, Matcher, Trial
+from webapp.people.search import person_with_id
 
 _MOST_IMAGES = 60
 # The report is a whole page of its own, with its styles and pictures inside it.
@@ -33,9 +34,9 @@ def add_image(*, file: bytes, label: str, actor: AuditActor) -> LabImage:
 
 @write_transaction()
 def add_enrolled(*, external_id: str, actor: AuditActor) -> list[LabImage]:
-    samples = Sample.objects.filter(person__external_id=external_id, enrolment__is_active=True)
+    samples = Sample.objects.filter(person=person_with_id(external_id), enrolment__is_active=True)
     if not samples:
-        raise Refusal("not_enrolled", "Nobody with this ID is enrolled.", HTTPStatus.NOT_FOUND)
+        raise Refusal("not_enrolled", "This person is not enrolled.", HTTPStatus.NOT_FOUND)
     return [
         _store_image(
             LabImage(label=sample.enrolment.side, person=sample.person),

@@ -1,10 +1,13 @@
 import unicodedata
 import uuid
-from datetime import date
+from datetime import datetime
 
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+
+from webapp.core.models import EncryptedModel
+from webapp.people.validity import Limit, first_moment, join_limit, last_moment
 
 
 def fold_case_and_accents(text: str) -> str:
@@ -17,6 +20,11 @@ def fold_case_and_accents(text: str) -> str:
 
 
 _STROKED = str.maketrans("øłđħ\u0131\0", "oldhi ")
+
+
+def fold_id(external_id: str) -> str:
+    """The form in which IDs are compared: letter case makes no difference."""
+    return unicodedata.normalize("NFC", external_id.strip().casefold())
 
 
 class Group(models.Model):
@@ -32,12 +40,17 @@ class Group(models.Model):
 class Person(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     external_id = models.CharField("ID", max_length=100, unique=True)
+    # Not unique, because release 0.1.0 stored IDs that differ in letter case alone.
+    folded_id = models.TextField(editable=False, db_index=True, default="")
     name = models.CharField(max_length=200)
     search_text = models.TextField(editable=False, db_index=True)
     groups = models.ManyToManyField(Group, blank=True, related_name="people")
     is_suspended = models.BooleanField("suspended", default=False)
     valid_from = models.DateField(null=True, blank=True)
     valid_until = models.DateField(null=True, blank=True)
+    # In the site's time zone. Without a time, the whole day counts.
+    valid_from_time = models.TimeField(null=True, blank=True)
+    valid_until_time = models.TimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     # The day on which they were last enrolled or recognised, while they have biometrics here.
     last_contact = models.DateField(null=True, db_index=True)
@@ -55,6 +68,7 @@ class Person(models.Model):
 
     def rename(self, name: str, external_id: str) -> None:
         self.name, self.external_id = name, external_id
+        self.folded_id = fold_id(external_id)
         self.search_text = fold_case_and_accents(f"{name} {external_id}")
 
     @property
@@ -62,12 +76,24 @@ class Person(models.Model):
         return hasattr(self, "consent")
 
     @property
-    def is_in_date(self) -> bool:
-        return self.is_valid_on(timezone.localdate())
+    def name_and_id(self) -> str:
+        return f"{self.name} (ID {self.external_id})"
 
-    def is_valid_on(self, day: date) -> bool:
-        """Whether the day lies within their dates. The first and the last day both count."""
-        return (self.valid_from or day) <= day <= (self.valid_until or day)
+    @property
+    def starts(self) -> Limit:
+        return join_limit(self.valid_from, self.valid_from_time)
+
+    @property
+    def ends(self) -> Limit:
+        return join_limit(self.valid_until, self.valid_until_time)
+
+    @property
+    def is_in_date(self) -> bool:
+        return self.is_valid_at(timezone.now())
+
+    def is_valid_at(self, moment: datetime) -> bool:
+        local = timezone.localtime(moment).replace(tzinfo=None)
+        return first_moment(self.starts) <= local <= last_moment(self.ends)
 
 
 class ConsentText(models.Model):
@@ -96,3 +122,13 @@ class Consent(models.Model):
 
     def __str__(self) -> str:
         return f"Consent of {self.person_id}"
+
+
+class ErasedId(EncryptedModel):
+    """The digest of an erased person's ID, kept so that no import gives their consent back."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    digest = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"erased ID {self.pk}"

@@ -1,13 +1,33 @@
 """Find people."""
 
 from http import HTTPStatus
+from typing import Any
 
-from django.db.models import QuerySet
+from django.db import models
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+from rest_framework import serializers
 
 from webapp.core.errors import Refusal
-from webapp.people.models import Person, fold_case_and_accents
+from webapp.people.models import Person, fold_case_and_accents, fold_id
 
 _LONGEST_QUERY = 200
+
+
+class AccessState(models.TextChoices):
+    ACTIVE = "active"
+    SUSPENDED = "suspended"
+    OUT_OF_DATE = "out_of_date", "Not valid now"
+
+
+class PeopleFilter(serializers.Serializer[Any]):
+    """The filters of the list of people, for the page and the API alike."""
+
+    q = serializers.CharField(required=False, help_text="Part of a name or of an external id.")
+    external_id = serializers.CharField(required=False, help_text="Whole, in any letter case.")
+    group = serializers.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
+    access = serializers.ChoiceField(AccessState.choices, required=False)
+    not_enrolled = serializers.BooleanField(required=False, help_text="True for those alone.")
 
 
 def find_people(*, query: str) -> QuerySet[Person]:
@@ -15,6 +35,70 @@ def find_people(*, query: str) -> QuerySet[Person]:
     for word in fold_case_and_accents(query[:_LONGEST_QUERY]).split():
         people = people.filter(search_text__contains=word)
     return people
+
+
+def filter_people(
+    *,
+    q: str = "",
+    external_id: str = "",
+    group: int = 0,
+    access: str = "",
+    not_enrolled: bool = False,
+) -> QuerySet[Person]:
+    people = find_people(query=q)
+    if external_id:
+        people = people.filter(folded_id=fold_id(external_id))
+    if group:
+        people = people.filter(groups=group)
+    if access:
+        people = people.filter(_in_state(access))
+    return people.exclude(enrolments__is_active=True) if not_enrolled else people
+
+
+def _in_state(state: str) -> Q:
+    now = timezone.localtime()
+    out_of_date = (
+        Q(valid_from__gt=now.date())
+        | Q(valid_until__lt=now.date())
+        | Q(valid_from=now.date(), valid_from_time__gt=now.time())
+        | Q(valid_until=now.date(), valid_until_time__lt=now.time())
+    )
+    if state == AccessState.SUSPENDED:
+        return Q(is_suspended=True)
+    return Q(is_suspended=False) & (
+        out_of_date if state == AccessState.OUT_OF_DATE else ~out_of_date
+    )
+
+
+def person_with_id(external_id: str) -> Person:
+    """Find the person with this ID, whatever its letter case."""
+    people = list(Person.objects.filter(folded_id=fold_id(external_id)))
+    if not people:
+        raise Refusal("not_found", f"Nobody has the ID {external_id}.", HTTPStatus.NOT_FOUND)
+    spelling = stored_spelling(external_id, [person.external_id for person in people])
+    return next(person for person in people if person.external_id == spelling)
+
+
+def stored_spelling(external_id: str, stored: list[str]) -> str:
+    """Choose among the stored IDs that differ from this one in letter case alone.
+
+    Release 0.1.0 allowed several. Only the exact spelling tells those apart.
+    """
+    if external_id in stored:
+        return external_id
+    if len(stored) > 1:
+        message = (
+            f"The ID {external_id} could be {' or '.join(sorted(stored))}. Spell it as one of them."
+        )
+        raise Refusal("ambiguous_id", message, HTTPStatus.CONFLICT)
+    return stored[0]
+
+
+def people_with_clashing_ids() -> QuerySet[Person]:
+    """Find those whose ID differs from someone else's in letter case alone."""
+    counted = Person.objects.order_by().values("folded_id").annotate(count=Count("*"))
+    shared = counted.filter(count__gt=1).values("folded_id")
+    return Person.objects.filter(folded_id__in=shared).order_by("folded_id", "external_id")
 
 
 def require_not_erased(person: Person) -> None:

@@ -14,6 +14,7 @@ from webapp.core.database import write_transaction
 from webapp.core.models import EncryptedModel
 from webapp.core.vault import VaultError
 from webapp.enrolments.enrolling import delete_enrolments
+from webapp.people.consent import remember_erasure
 from webapp.people.models import Person
 from webapp.privacy import pending
 
@@ -47,6 +48,7 @@ def erase_person(*, person: Person, actor: AuditActor, has_withdrawn: bool = Fal
     erase_biometrics(person=person, with_names=True)
     # An auditor's note may well name them.
     person.attempts.exclude(note="").update(note="")
+    remember_erasure(person)
     Person.objects.filter(pk=person.pk).delete()
     transaction.on_commit(pending.finish_now_or_soon, robust=True)
 

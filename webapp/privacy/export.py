@@ -13,7 +13,17 @@ from webapp.core.models import row_reference
 from webapp.people.models import Person
 from webapp.privacy.erasure import probes_of
 
-_FACTS = ("id", "external_id", "name", "is_suspended", "valid_from", "valid_until", "created_at")
+_FACTS = (
+    "id",
+    "external_id",
+    "name",
+    "is_suspended",
+    "valid_from",
+    "valid_from_time",
+    "valid_until",
+    "valid_until_time",
+    "created_at",
+)
 _EVENT_COLUMNS = ("created_at", "actor", "action", "details")
 
 
