@@ -1,5 +1,7 @@
 import io
+import re
 from datetime import date, datetime
+from zipfile import ZipFile
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -55,6 +57,18 @@ def workbook():
     return file.getvalue()
 
 
+def as_strict(content):
+    with ZipFile(io.BytesIO(content)) as usual, ZipFile(file := io.BytesIO(), "w") as strict:
+        for name in usual.namelist():
+            part = re.sub(
+                rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006/",
+                rb"purl.oclc.org/ooxml/\1/",
+                usual.read(name),
+            )
+            strict.writestr(name, part)
+    return file.getvalue()
+
+
 def dated(first, second):
     return CLEAN.replace("2027-03-31", first).replace("2027-04-02", second)
 
@@ -75,6 +89,7 @@ FORMS = {
     "dots": dated("31.03.2027 00:00", "2.4.2027"),
     "month names": dated("31-Mar-2027", '"April 2, 2027"'),
     "xlsx": workbook(),
+    "strict xlsx": as_strict(workbook()),
 }
 
 
@@ -105,13 +120,17 @@ def test_a_preview_changes_nothing_and_a_later_file_only_its_own_columns(api):
         ("9,Cleo,,soon", "soon is no date"),
         ("9,Cleo,,March 2027", "is no date"),
         ("9,Cleo,,01/02/2027", "day or the month first"),
+        ("9,Cleo,,2027-03-31 09.30", "is no date"),
+        ("9,Cleo,,31-Dec-99", "1999 or 2099"),
+        ("9,Cleo,,2027-03-31 09:00 XYZ", "is no date"),
+        ('9,Cleo,"Lab,,,\n10,Dan,Vault",,,', "quotation mark left open"),
         ("9,Cleo,,,maybe", "must be yes or no"),
         ("9,Smith, Cleo,Lab,,no,yes", "more cells than the header"),
         ('9,"Cleo\n10,Dan', "quotation mark left open"),
     ],
 )
 def test_one_bad_row_is_named_and_stops_all(api, line, cause):
-    answer = send(api, CLEAN + line)
+    answer = send(api, f"{CLEAN}{line}\n")
     assert refusal(answer) == (422, "invalid_rows")
     assert answer.json()["detail"].startswith("Row 4: ")
     assert cause in answer.json()["detail"]

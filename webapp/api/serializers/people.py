@@ -1,10 +1,12 @@
-from typing import Any
+from datetime import date
+from typing import Any, cast
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from webapp.core.models import max_length
-from webapp.people.importing.cells import DateOrder
 from webapp.people.models import ConsentText, Group, Person
+from webapp.people.validity import Limit, join_limit, split_limit
 
 _IDS = serializers.IntegerField(min_value=1, max_value=2**31 - 1)
 
@@ -15,9 +17,27 @@ def group_ids(**options: Any) -> Any:
     )
 
 
+@extend_schema_field({"type": "string", "description": "A date, or a date and a time."})
+class LimitField(serializers.Field[Any, Any, Any, Any]):
+    """A day that counts in full, or a moment. One without an offset is in the site's time zone."""
+
+    def to_internal_value(self, data: Any) -> Limit:
+        if isinstance(data, str) and ":" in data:
+            return join_limit(*split_limit(serializers.DateTimeField().run_validation(data)))
+        return cast(date, serializers.DateField().run_validation(data))
+
+    def validate_empty_values(self, data: Any) -> tuple[bool, Any]:
+        return super().validate_empty_values(None if data == "" else data)
+
+    def to_representation(self, value: date) -> str:
+        return value.isoformat()
+
+
 class PersonSerializer(serializers.ModelSerializer[Person]):
     consent = serializers.BooleanField(source="has_consented")
     consent_version = serializers.IntegerField(source="consent.text_id", allow_null=True)
+    valid_from = LimitField(source="starts", allow_null=True)
+    valid_until = LimitField(source="ends", allow_null=True)
     enrolled_sides = serializers.SerializerMethodField()
 
     class Meta:
@@ -44,8 +64,8 @@ class NewPersonSerializer(NameSerializer):
 class AccessSerializer(serializers.Serializer[Any]):
     groups = group_ids()
     is_suspended = serializers.BooleanField()
-    valid_from = serializers.DateField(allow_null=True)
-    valid_until = serializers.DateField(allow_null=True)
+    valid_from = LimitField(allow_null=True)
+    valid_until = LimitField(allow_null=True)
 
 
 class PersonChangeSerializer(NameSerializer, AccessSerializer):
@@ -67,15 +87,30 @@ class GroupSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(max_length=max_length(Group, "name"))
 
 
-class ImportSerializer(serializers.Serializer[Any]):
-    file = serializers.FileField()
-    date_order = serializers.ChoiceField(DateOrder.choices, default="")
-    is_preview = serializers.BooleanField(default=False)
-
-
 class RefusedRowSerializer(serializers.Serializer[Any]):
     number = serializers.IntegerField()
     problem = serializers.CharField()
+
+
+class QuestionSerializer(serializers.Serializer[Any]):
+    option = serializers.CharField(help_text="The option that answers it.")
+    text = serializers.CharField()
+
+
+class ImportedAccessSerializer(serializers.Serializer[Any]):
+    groups = serializers.ListField(child=serializers.CharField())
+    is_suspended = serializers.BooleanField()
+    valid_from = LimitField(allow_null=True)
+    valid_until = LimitField(allow_null=True)
+
+
+class CalledOutRowSerializer(serializers.Serializer[Any]):
+    number = serializers.IntegerField(allow_null=True)
+    external_id = serializers.CharField()
+    old_name = serializers.CharField(source="old.person.name", allow_null=True)
+    name = serializers.CharField()
+    old_access = ImportedAccessSerializer(source="old.access", allow_null=True)
+    access = ImportedAccessSerializer()
 
 
 class ImportPlanSerializer(serializers.Serializer[Any]):
@@ -84,5 +119,16 @@ class ImportPlanSerializer(serializers.Serializer[Any]):
     changed = serializers.IntegerField()
     unchanged = serializers.IntegerField()
     new_groups = serializers.ListField(child=serializers.CharField())
-    ignored_columns = serializers.ListField(child=serializers.CharField())
+    columns = serializers.DictField(source="sheet.heading_of", child=serializers.CharField())
+    ignored_columns = serializers.ListField(
+        source="sheet.ignored_columns", child=serializers.CharField()
+    )
+    questions = QuestionSerializer(many=True)
+    renamed = CalledOutRowSerializer(many=True, help_text="Enrolled people with another name.")
+    widened = CalledOutRowSerializer(many=True, help_text="People with more access than before.")
+    missing = CalledOutRowSerializer(many=True, help_text="Suspended by `suspend_missing`.")
+    consents_withheld = CalledOutRowSerializer(many=True, help_text="They must consent again.")
+    changed_meanwhile = serializers.ListField(
+        child=serializers.CharField(), help_text="IDs left out, as someone else was changing them."
+    )
     refused_rows = RefusedRowSerializer(many=True)

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins
 from rest_framework.decorators import action
 from rest_framework.exceptions import PermissionDenied
@@ -20,7 +20,6 @@ from webapp.api.serializers.people import (
     ConsentTextSerializer,
     GroupSerializer,
     ImportPlanSerializer,
-    ImportSerializer,
     NameSerializer,
     NewPersonSerializer,
     PersonChangeSerializer,
@@ -31,10 +30,13 @@ from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.enrolments.models import with_enrolments
 from webapp.people import services
+from webapp.people.access import change_access
 from webapp.people.consent import add_consent_text, record_consent
-from webapp.people.importing.plan import import_people
+from webapp.people.importing.applying import apply_import
+from webapp.people.importing.options import ImportSerializer
+from webapp.people.importing.plan import plan_import
 from webapp.people.models import ConsentText, Group, Person
-from webapp.people.search import find_people
+from webapp.people.search import PeopleFilter, filter_people
 from webapp.privacy import erasure
 from webapp.privacy.export import export_person
 
@@ -44,7 +46,7 @@ _MOST_ROWS_NAMED = 100
 @extend_schema_view(
     list=extend_schema(
         summary="Find people",
-        parameters=[OpenApiParameter("q", description="Part of a name or of an external id.")],
+        parameters=[PeopleFilter],
     ),
     retrieve=extend_schema(summary="Get a person"),
     destroy=extend_schema(summary="Erase a person"),
@@ -61,8 +63,8 @@ class PersonViewSet(
     }
 
     def get_queryset(self) -> QuerySet[Person]:
-        people = find_people(query=self.request.GET.get("q", ""))
-        return with_enrolments(people).prefetch_related("groups")
+        chosen = self.validated_data(PeopleFilter) if self.action == "list" else {}
+        return with_enrolments(filter_people(**chosen)).prefetch_related("groups")
 
     @extend_schema(
         summary="Add a person",
@@ -85,10 +87,7 @@ class PersonViewSet(
                 names = {"name": person.name, "external_id": person.external_id} | names
                 services.rename_person(person=person, actor=self.api_key, **names)
             if access:
-                present = services.access_of(person, [])
-                present["groups"] = list(person.groups.all())
-                services.change_access(person=person, actor=self.api_key, **present | access)
-                person.refresh_from_db(fields=["groups"])
+                change_access(person=person, actor=self.api_key, **access)
         return self.respond_with(person)
 
     def perform_destroy(self, instance: Person) -> None:
@@ -119,18 +118,23 @@ class PersonViewSet(
         return export_person(person=self.get_object(), actor=self.api_key)
 
     @extend_schema(
-        summary="Import people from CSV or XLSX, all or nothing",
+        summary="Import people from CSV or XLSX",
         request=ImportSerializer,
         responses=ImportPlanSerializer,
     )
     @action(detail=False, methods=["post"], url_path="import", parser_classes=[MultiPartParser])
     def import_file(self, request: Request) -> Response:
-        options = self.validated_data(ImportSerializer)
-        plan = import_people(content=options.pop("file").read(), actor=self.api_key, **options)
-        if plan.refused_rows and not options["is_preview"]:
-            rows = plan.refused_rows[:_MOST_ROWS_NAMED]
-            message = " ".join(f"Row {row.number}: {row.problem}" for row in rows)
-            raise Refusal("invalid_rows", message, HTTPStatus.UNPROCESSABLE_ENTITY)
+        given = self.validated_data(ImportSerializer)
+        plan = plan_import(content=given["content"], options=given["options"])
+        if not given["is_preview"]:
+            rows = [
+                f"Row {row.number}: {row.problem}" for row in plan.refused_rows[:_MOST_ROWS_NAMED]
+            ]
+            questions = [f"{each.text} Answer with `{each.option}`." for each in plan.questions]
+            if rows or questions:
+                code = "invalid_rows" if rows else "needs_answer"
+                raise Refusal(code, " ".join(rows + questions), HTTPStatus.UNPROCESSABLE_ENTITY)
+            apply_import(plan=plan, actor=self.api_key)
         return Response(ImportPlanSerializer(plan).data)
 
 

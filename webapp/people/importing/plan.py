@@ -1,195 +1,280 @@
-"""Import people: work out what a file would change, and then change all of it or none."""
+"""Work out what a file of people would change, and what must be asked before it does."""
 
+import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from itertools import chain
-from uuid import UUID
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
-from django.db import IntegrityError
-
-from webapp.audit import trail
-from webapp.audit.models import Action, Event
-from webapp.core import idempotency
-from webapp.core.database import write_transaction
-from webapp.core.errors import Refusal, busy
+from webapp.core.errors import Refusal
 from webapp.core.models import max_length
-from webapp.people.consent import store_consents
+from webapp.people.access import Access, access_of_each
+from webapp.people.batches import batches
+from webapp.people.consent import ended_consents
 from webapp.people.importing import cells
-from webapp.people.importing.sheets import Cell, Sheet, read_sheet
-from webapp.people.models import Consent, Group, Person, fold_case_and_accents
-from webapp.people.services import add_group, audit_access, require_ordered_dates, store_groups
+from webapp.people.importing.files import Cell
+from webapp.people.importing.options import Field, ImportOptions, Question
+from webapp.people.importing.sheets import Sheet, read_sheet
+from webapp.people.models import Consent, ConsentText, Group, Person, fold_case_and_accents, fold_id
+from webapp.people.search import stored_spelling
+from webapp.people.validity import require_ordered_limits
 
-_DATES = ("valid_from", "valid_until")
-_COLUMNS = ("name", "search_text", "is_suspended", *_DATES)
-_BATCH = 900
-_Membership = Person.groups.through
+_LIMITS = (Field.VALID_FROM, Field.VALID_UNTIL)
+_MOST_NAMED = 5
 
 
-@dataclass
-class ImportRow:
-    number: int
+@dataclass(frozen=True, slots=True)
+class StoredPerson:
     person: Person
-    groups: set[str] = field(default_factory=set)
+    access: Access
+    is_enrolled: bool
+    has_consented: bool
+
+
+def stored_people(external_ids: Iterable[str]) -> dict[str, StoredPerson]:
+    """Read the people with these IDs, in any letter case, by the ID as it is stored."""
+    people = list(Person.objects.filter(folded_id__in=list(map(fold_id, external_ids))).order_by())
+    access = access_of_each(people)
+    enrolled = Person.objects.filter(pk__in=access, enrolments__is_active=True).order_by()
+    enrolled_ids = set(enrolled.values_list("pk", flat=True))
+    consenting = set(Consent.objects.filter(person__in=access).values_list("person", flat=True))
+    return {
+        each.external_id: StoredPerson(
+            each, access[each.pk], each.pk in enrolled_ids, each.pk in consenting
+        )
+        for each in people
+    }
+
+
+@dataclass(slots=True)
+class ImportRow:
+    """What one person would become. Someone who is not in the file has no `number`."""
+
+    number: int | None
+    external_id: str = ""
+    name: str = ""
+    access: Access = field(default_factory=Access)
+    old: StoredPerson | None = None
     gives_consent: bool = False
-    outcome: str = ""
+    is_consent_withheld: bool = False
     problem: str = ""
+
+    @property
+    def outcome(self) -> str:
+        if self.problem or not self.old:
+            return "refused" if self.problem else "added"
+        is_same = (self.name, self.access) == (self.old.person.name, self.old.access)
+        return "unchanged" if is_same and not self.gives_consent else "changed"
+
+    @property
+    def renames_enrolled(self) -> bool:
+        old = self.old
+        return bool(
+            old and old.is_enrolled and cells.words_of(old.person.name) != cells.words_of(self.name)
+        )
+
+    @property
+    def widens_access(self) -> bool:
+        return bool(
+            self.old
+            and self.old.access != self.access
+            and self.access.is_wider_than(self.old.access)
+        )
 
 
 @dataclass
 class ImportPlan:
+    sheet: Sheet
     rows: list[ImportRow]
     new_groups: list[str]
-    ignored_columns: list[str]
+    consent_version: int | None
+    questions: list[Question]
     is_applied: bool = False
+    # The IDs of those who were left alone, because someone else changed them during the import.
+    changed_meanwhile: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        counts = Counter(row.outcome for row in self.rows)
-        self.added, self.changed = counts["added"], counts["changed"]
-        self.unchanged = counts["unchanged"]
         self.refused_rows = [row for row in self.rows if row.problem]
+        self.changes = [row for row in self.rows if row.outcome in ("added", "changed")]
+        counts = Counter(row.outcome for row in self.changes)
+        self.added, self.changed = counts["added"], counts["changed"]
+        self.unchanged = len(self.rows) - len(self.changes) - len(self.refused_rows)
+        self.renamed = [row for row in self.changes if row.renames_enrolled]
+        self.widened = [row for row in self.changes if row.widens_access]
+        self.missing = [row for row in self.changes if row.number is None]
+        self.consents_withheld = [row for row in self.rows if row.is_consent_withheld]
+
+    @cached_property
+    def digest(self) -> str:
+        """A digest of the changes, to tell whether they are still those that were previewed."""
+        found = hashlib.sha256(str(self.consent_version).encode())
+        for batch in batches(self.changes):
+            for row in batch:
+                old = row.old and (
+                    row.old.person.name,
+                    _sorted(row.old.access),
+                    row.old.is_enrolled,
+                )
+                new = (row.external_id, row.name, _sorted(row.access), row.gives_consent)
+                found.update(ascii([old, new]).encode())
+        return found.hexdigest()
 
 
-def import_people(
-    *, content: bytes, date_order: str, actor: trail.AuditActor, is_preview: bool
-) -> ImportPlan:
-    sheet = read_sheet(content)
-    dates = (row.get(column, "") for row in sheet.rows.values() for column in _DATES)
-    date_order = date_order or cells.date_order_of(dates)
-    # Planned before the transaction, so that doors wait only for the writing.
-    planned_at = _latest_change()
-    plan = _Planner(sheet, date_order).plan()
-    if is_preview or plan.refused_rows:
-        return plan
-    try:
-        with write_transaction():
-            if _latest_change() != planned_at:
-                plan = _Planner(sheet, date_order).plan()
-            if not plan.refused_rows:
-                _apply(plan, actor)
-    except IntegrityError:
-        raise busy() from None
+def _sorted(access: Access) -> tuple[Any, ...]:
+    return sorted(access.groups), access.is_suspended, access.valid_from, access.valid_until
+
+
+def plan_import(*, content: bytes, options: ImportOptions) -> ImportPlan:
+    plan = _Planner(read_sheet(content, options), options).plan()
+    if plan.renamed and not options.allow_renames:
+        named = (f"{row.old.person.name_and_id} to {row.name}" for row in plan.renamed if row.old)
+        text = f"This renames {_some(named)}. Their enrolled veins would match under the new name."
+        plan.questions.append(Question("allow_renames", text))
+    if plan.widened and not options.allow_wider_access:
+        named = (row.old.person.name_and_id for row in plan.widened if row.old)
+        plan.questions.append(
+            Question("allow_wider_access", f"This widens the access of {_some(named)}.")
+        )
     return plan
 
 
-def _latest_change() -> Event | None:
-    """The latest audit event about people or groups.
+def _some(names: Iterable[str]) -> str:
+    every = list(names)
+    rest = len(every) - _MOST_NAMED
+    return ", ".join(every[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
 
-    Every change to them is audited.
-    """
-    about_people = [a for a in Action.values if a.startswith(("person", "consent", "group"))]
-    return Event.objects.filter(action__in=about_people).first()
+
+def _without_zeros(folded_id: str) -> str:
+    return folded_id.lstrip("0") if folded_id.isdecimal() else folded_id
 
 
 class _Planner:
     """Works out what each row of a sheet would change.
 
-    People are found by their ID. A column that the file lacks stays as it is.
+    People are found by their ID. A field that the file or the row lacks stays as it is.
     """
 
-    def __init__(self, sheet: Sheet, date_order: str) -> None:
-        self._sheet, self._date_order = sheet, date_order
-        self._known_groups = {group.pk: group.name for group in Group.objects.all()}
-        self._spelling = {fold_case_and_accents(name): name for name in self._known_groups.values()}
-        self._first_row: dict[str, int] = {}
-        self._people: dict[str, Person] = {}
-        self._groups: dict[UUID, set[str]] = defaultdict(set)
-        self._consenting: set[UUID] = set()
+    def __init__(self, sheet: Sheet, options: ImportOptions) -> None:
+        self._sheet, self._options = sheet, options
+        self._questions = {question.option: question for question in sheet.questions}
+        limits = (row.get(name, "") for row in sheet.rows.values() for name in _LIMITS)
+        self._date_order = options.date_order or cells.date_order_of(limits)
+        self._known_groups = set(Group.objects.values_list("name", flat=True))
+        self._group_spelling = {fold_case_and_accents(name): name for name in self._known_groups}
+        self._first_row: dict[str, int | None] = {}
+        # The stored IDs, by their folded form without leading zeros.
+        self._stored_ids: dict[str, list[str]] = defaultdict(list)
+        stored = Person.objects.order_by().values_list("folded_id", "external_id")
+        for batch in batches(stored if sheet.rows else ()):
+            for folded_id, external_id in batch:
+                self._stored_ids[_without_zeros(folded_id)].append(external_id)
 
     def plan(self) -> ImportPlan:
-        numbers, rows = list(self._sheet.rows), []
-        for start in range(0, len(numbers), _BATCH):
-            batch = [ImportRow(number, Person()) for number in numbers[start : start + _BATCH]]
+        rows = [self._identify(number) for batch in batches(self._sheet.rows) for number in batch]
+        for batch in batches(rows):
+            stored = stored_people(row.external_id for row in batch)
             for row in batch:
-                self._attempt(self._identify, row)
-            self._look_up([row.person.external_id for row in batch])
-            rows += [self._attempt(self._fill, row) for row in batch]
-        new_groups = set(self._spelling.values()) - set(self._known_groups.values())
-        return ImportPlan(rows, sorted(new_groups), self._sheet.ignored_columns)
+                self._fill(row, stored.get(row.external_id))
+        version = self._consent_version(rows)
+        if self._options.suspend_missing and not any(row.problem for row in rows):
+            rows += self._leavers()
+        new_groups = sorted(set(self._group_spelling.values()) - self._known_groups)
+        return ImportPlan(self._sheet, rows, new_groups, version, list(self._questions.values()))
 
-    def _attempt(
-        self, step: Callable[[ImportRow, dict[str, Cell]], None], row: ImportRow
-    ) -> ImportRow:
+    def _identify(self, number: int) -> ImportRow:
+        row, found = ImportRow(number), self._sheet.rows[number]
         try:
-            if not row.problem:
-                step(row, self._sheet.rows[row.number])
+            if problem := self._sheet.problems.get(number):
+                raise ValueError(problem)
+            cells.require_values(found, self._sheet.table.is_unicode)
+            row.external_id = cells.read_id(found.get(Field.ID, ""))
+            row.name = cells.read_name(found)
+            key = folded_id = fold_id(row.external_id)
+            alike = self._stored_ids.get(_without_zeros(folded_id), ())
+            if same := [each for each in alike if fold_id(each) == folded_id]:
+                key = row.external_id = stored_spelling(row.external_id, same)
+            if (first := self._first_row.setdefault(key, number)) != number:
+                raise ValueError(f"The ID {row.external_id} is also in row {first}.")
         except (ValueError, Refusal) as error:
             row.problem = str(error)
         return row
 
-    def _identify(self, row: ImportRow, found: dict[str, Cell]) -> None:
-        external_id = cells.read_id(found["external_id"])
-        # Beside a first name, a column called Name holds the last one.
-        last = found.get("last_name", found.get("name", ""))
-        whole = "name" in found and ("first_name" not in found or "last_name" in found)
-        name = found["name"] if whole else f"{found['first_name']} {last}"
-        if not whole and str(last).startswith(f"{found['first_name']} "):
-            name = last
-        row.person.external_id = external_id
-        row.person.rename(cells.read_text(name, "name", max_length(Person, "name")), external_id)
-        if row.number in self._sheet.overlong:
-            raise ValueError("It has more cells than the header. Put quotes around a name.")
-        if (first := self._first_row.setdefault(external_id, row.number)) != row.number:
-            raise ValueError(f"The ID {external_id} is also in row {first}.")
+    def _fill(self, row: ImportRow, old: StoredPerson | None) -> None:
+        if row.problem or row.number is None:
+            return
+        row.old, found = old, self._sheet.rows[row.number]
+        try:
+            if not old:
+                self._require_no_lost_zeros(row.external_id)
+            row.access = self._access(found, old.access if old else Access())
+            consents = cells.read_flag(found.get(Field.CONSENT, ""), "Consent")
+            row.gives_consent = bool(consents) and not (old and old.has_consented)
+        except (ValueError, Refusal) as error:
+            row.problem = str(error)
+            if isinstance(error, cells.DateOrderError):
+                text = "Do the dates have the day or the month first?"
+                self._questions["date_order"] = Question("date_order", text)
 
-    def _look_up(self, external_ids: list[str]) -> None:
-        people = Person.objects.filter(external_id__in=external_ids).order_by()
-        self._people = {person.external_id: person for person in people}
-        memberships = _Membership.objects.filter(person__in=people)
-        for person_id, group in memberships.values_list("person", "group__name"):
-            self._groups[person_id].add(group)
-        consents = Consent.objects.filter(person__in=people)
-        self._consenting = set(consents.values_list("person", flat=True))
+    def _require_no_lost_zeros(self, external_id: str) -> None:
+        for other in self._stored_ids.get(_without_zeros(fold_id(external_id)), ()):
+            if other not in self._first_row:
+                raise ValueError(
+                    f"The ID {external_id} is new, but {other} is here. If they are one person, "
+                    f"write {other} as text. If not, add {external_id} by hand first."
+                )
 
-    def _fill(self, row: ImportRow, found: dict[str, Cell]) -> None:
-        named, known = row.person, self._people.get(row.person.external_id)
-        person = row.person = known or named
-        row.groups = self._groups.get(person.pk, set())
-        before = [row.groups, *(getattr(person, column) for column in _COLUMNS)]
-        person.name, person.search_text = named.name, named.search_text
-        for column in found.keys() & _DATES:
-            setattr(person, column, cells.read_date(found[column], self._date_order))
-        require_ordered_dates(person.valid_from, person.valid_until)
+    def _access(self, found: dict[Field, Cell], old: Access) -> Access:
+        changes: dict[str, Any] = {
+            name.value: cells.read_limit(found[name], self._date_order, name == Field.VALID_UNTIL)
+            for name in _LIMITS
+            if name in found
+        }
         # An empty cell lifts no suspension.
-        if (suspended := cells.read_flag(found.get("is_suspended", ""), "Suspended")) is not None:
-            person.is_suspended = suspended
-        if "groups" in found:
-            row.groups = self._group_names(str(found["groups"]))
-        consents = cells.read_flag(found.get("consent", ""), "Consent")
-        row.gives_consent = bool(consents) and person.pk not in self._consenting
-        is_same = before == [row.groups, *(getattr(person, column) for column in _COLUMNS)]
-        row.outcome = "unchanged" if is_same and not row.gives_consent else "changed"
-        row.outcome = row.outcome if known else "added"
+        if (suspended := cells.read_flag(found.get(Field.SUSPENDED, ""), "Suspended")) is not None:
+            changes["is_suspended"] = suspended
+        if Field.GROUPS in found:
+            changes["groups"] = self._group_names(str(found[Field.GROUPS]))
+        access = replace(old, **changes)
+        require_ordered_limits(access.valid_from, access.valid_until)
+        return access
 
-    def _group_names(self, cell: str) -> set[str]:
-        parts = (
-            [cell] if fold_case_and_accents(cell) in self._spelling else re.split("[;,|\n]", cell)
-        )
+    def _group_names(self, cell: str) -> frozenset[str]:
+        is_one = fold_case_and_accents(cell) in self._group_spelling
         names = [
             cells.read_text(part, "group", max_length(Group, "name"))
-            for part in parts
-            if part.strip()
+            for part in ([cell] if is_one else re.split("[;,|\n]", cell))
+            if part.strip().lower() not in cells.NO_VALUE
         ]
-        return {self._spelling.setdefault(fold_case_and_accents(name), name) for name in names}
+        spelling = self._group_spelling
+        return frozenset(spelling.setdefault(fold_case_and_accents(name), name) for name in names)
 
+    def _consent_version(self, rows: list[ImportRow]) -> int | None:
+        """Settle whose consent is recorded, and to which text."""
+        consenting = [row for row in rows if row.gives_consent]
+        if not consenting:
+            return None
+        versions = list(ConsentText.objects.values_list("version", flat=True))
+        version = self._options.consent_version
+        if version is None and len(versions) == 1:
+            version = versions[0]
+        if version not in (0, *versions):
+            text = "Which version of the consent text did the people in this file agree to?"
+            self._questions["consent_version"] = Question("consent_version", text)
+        has_ended = ended_consents()
+        for row in consenting:
+            row.is_consent_withheld = has_ended(
+                row.external_id, row.old.person if row.old else None
+            )
+            row.gives_consent = version != 0 and not row.is_consent_withheld
+        return version
 
-def _apply(plan: ImportPlan, actor: trail.AuditActor) -> None:
-    idempotency.record_effect()
-    trail.record(actor, Action.PEOPLE_IMPORTED, added=plan.added, changed=plan.changed)
-    for name in plan.new_groups:
-        add_group(name=name, actor=actor)
-    groups = {group.name: group for group in Group.objects.all()}
-    added, changed = ([r for r in plan.rows if r.outcome == kind] for kind in ("added", "changed"))
-    Person.objects.bulk_create(
-        (row.person for row in chain(added, changed)),
-        batch_size=_BATCH,
-        update_conflicts=True,
-        update_fields=_COLUMNS,
-        unique_fields=["id"],
-    )
-    groups_of = [(r.person, [groups[name] for name in r.groups]) for r in chain(changed, added)]
-    store_groups(groups_of)
-    store_consents((row.person for row in plan.rows if row.gives_consent), None, actor)
-    audit_access(groups_of[: len(changed)], actor)
-    plan.is_applied = True
+    def _leavers(self) -> Iterator[ImportRow]:
+        every = (each for alike in self._stored_ids.values() for each in alike)
+        for batch in batches(each for each in every if each not in self._first_row):
+            stored = stored_people(batch)
+            for old in (stored[each] for each in batch if each in stored):
+                if not old.access.is_suspended:
+                    access = replace(old.access, is_suspended=True)
+                    yield ImportRow(None, old.person.external_id, old.person.name, access, old)

@@ -1,160 +1,188 @@
-"""Find the table of people in a CSV or XLSX file, as HR saves them."""
+"""Find the table of people in a file, and which column feeds which field."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from datetime import date, datetime
-from http import HTTPStatus
-from itertools import islice
-from typing import Any
-from zipfile import ZipFile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, islice
 
-from charset_normalizer import from_bytes
-
-from webapp.core.errors import Refusal
+from webapp.people.batches import batches
+from webapp.people.importing.files import (
+    OPEN_QUOTE,
+    Cell,
+    Table,
+    read_tables,
+    too_large,
+    unreadable,
+)
+from webapp.people.importing.options import UNUSED, Field, ImportOptions, Question
 from webapp.people.models import fold_case_and_accents
 
 MAX_ROWS = 100_000
-_MAX_BYTES, _MAX_UNPACKED_BYTES = 25 * 2**20, 300 * 2**20
-_MOST_COLUMNS, _MOST_ROWS_ABOVE_HEADER = 100, 50
-# Where a file has several headings for one column, the earlier here wins.
+_MOST_ROWS_ABOVE_HEADER = 50
+# Where a file has several headings for one field, the earlier here wins.
 _HEADINGS = {
-    "external_id": "externalid employeeid employeenumber employeeno staffid staffnumber staffno "
-    "personnelnumber personid id number no",
-    "name": "fullname name employeename displayname",
-    "first_name": "firstname givenname forename",
-    "last_name": "lastname surname familyname",
-    "groups": "groups group",
-    "valid_from": "validfrom startdate from start",
-    "valid_until": "validuntil validto enddate until expires expirydate end",
-    "is_suspended": "suspended issuspended",
-    "consent": "consent consented",
+    Field.ID: "externalid employeeid employeenumber employeeno empid empno staffid staffnumber "
+    "staffno personnelnumber personid id number no",
+    Field.NAME: "fullname name employeename displayname",
+    Field.FIRST_NAME: "firstname givenname forename",
+    Field.LAST_NAME: "lastname surname familyname",
+    Field.GROUPS: "groups group",
+    Field.VALID_FROM: "validfrom startdate from start",
+    Field.VALID_UNTIL: "validuntil validto enddate until expires expirydate end",
+    Field.SUSPENDED: "suspended issuspended",
+    Field.CONSENT: "consent consented",
 }
+# A column of this name may only count the rows.
+_COUNTERS = ("number", "no")
+_UNCLOSED = "The rest of the file cannot be read from here. Is a quotation mark left open?"
 
-Cell = str | date
 
-
-@dataclass(frozen=True)
+@dataclass
 class Sheet:
     """The table of people in a file.
 
-    `rows` has the cells of each row that is not empty, by the row's number in the file.
+    `rows` has the cells of each row that is not empty, by the row's number in the file. A row that
+    ends early lacks its last fields. There are no rows while there is a question about the columns.
     """
 
-    rows: dict[int, dict[str, Cell]]
-    ignored_columns: list[str]
-    # Rows with more cells than the header has, whose cells may have slipped sideways.
-    overlong: set[int]
+    table: Table
+    sheet_names: list[str]
+    headings: list[str]
+    columns: dict[Field, int]
+    questions: list[Question] = field(default_factory=list)
+    rows: dict[int, dict[Field, Cell]] = field(default_factory=dict)
+    problems: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def heading_of(self) -> dict[str, str]:
+        return {name: self.headings[place] for name, place in self.columns.items()}
+
+    @property
+    def ignored_columns(self) -> list[str]:
+        used = self.columns.values()
+        return [
+            heading for place, heading in enumerate(self.headings) if heading and place not in used
+        ]
 
 
-def read_sheet(content: bytes) -> Sheet:
-    if len(content) > _MAX_BYTES:
-        raise _too_large(f"{_MAX_BYTES >> 20} MB")
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise _unreadable("This is an old XLS file, or has a password. Save it as XLSX or CSV.")
-    tables = _workbook(content) if content.startswith(b"PK\x03\x04") else _delimited(content)
-    for table in tables:
-        lines = enumerate(table, 1)
-        for _, line in islice(lines, _MOST_ROWS_ABOVE_HEADER):
-            if columns := _columns(line):
-                return _sheet(line, columns, lines)
-    raise _unreadable(
-        "No row names the columns. One must be called ID, and another Name, or there must be both "
-        "First name and Last name."
+@dataclass(frozen=True)
+class _Header:
+    """A line near the top of a table that may be its header, and the lines read after it."""
+
+    table: Table
+    number: int
+    cells: list[Cell]
+    columns: dict[Field, int]
+    lines_after: Iterable[list[Cell]]
+
+    @property
+    def is_complete(self) -> bool:
+        names = {Field.FIRST_NAME, Field.LAST_NAME}
+        return Field.ID in self.columns and (
+            Field.NAME in self.columns or names <= self.columns.keys()
+        )
+
+    @property
+    def likelihood(self) -> tuple[bool, int]:
+        return self.is_complete, 0 if self.is_complete else sum(map(bool, self.cells))
+
+
+def read_sheet(content: bytes, options: ImportOptions) -> Sheet:
+    headers = [_header(table, options.columns) for table in read_tables(content)]
+    names = [each.table.sheet_name for each in headers if each.table.sheet_name and any(each.cells)]
+    chosen = [each for each in headers if each.table.sheet_name.lower() == options.sheet.lower()]
+    header = max(chosen or headers, key=lambda each: each.likelihood, default=None)
+    if header is None or not any(header.cells):
+        raise unreadable("The file is empty.")
+    sheet = Sheet(header.table, names, list(map(str, header.cells)), header.columns)
+    with_people = [each for each in headers if each.table.sheet_name and each.is_complete]
+    if names and not chosen and (options.sheet or len(with_people) > 1):
+        text = f"Which sheet has the people: {' or '.join(names)}? One is imported at a time."
+        sheet.questions.append(Question("sheet", text))
+    sheet.questions += _column_questions(sheet, header, options.columns)
+    if not sheet.questions:
+        _read_rows(sheet, header)
+        if Field.ID not in options.columns and (question := _id_question(sheet)):
+            del sheet.columns[Field.ID]
+            sheet.questions, sheet.rows = [question], {}
+    return sheet
+
+
+def _header(table: Table, chosen: Mapping[Field, str]) -> _Header:
+    top = list(islice(table.lines, _MOST_ROWS_ABOVE_HEADER))
+    candidates = (
+        _Header(table, number, line, _columns(line, chosen), chain(top[number:], table.lines))
+        for number, line in enumerate(top or [[]], 1)
     )
+    return max(candidates, key=lambda each: each.likelihood)
 
 
-def _sheet(
-    header: list[Cell], columns: dict[str, int], lines: Iterable[tuple[int, list[Cell]]]
-) -> Sheet:
-    rows, overlong = {}, set()
-    for number, line in lines:
-        line += [""] * (len(header) - len(line))
-        cells = {name: line[place] for name, place in columns.items()}
-        if any(cells.values()) and line != header:
-            rows[number] = cells
-        if any(line[len(header) :]):
-            overlong.add(number)
-        if len(rows) > MAX_ROWS or number > 11 * MAX_ROWS:
-            raise _too_large(f"{MAX_ROWS:,} people")
-    if not rows:
-        raise _unreadable("There is nobody under the header.")
-    unused = [cell for place, cell in enumerate(header) if cell and place not in columns.values()]
-    return Sheet(rows, list(map(str, unused)), overlong)
+def _key(heading: Cell) -> str:
+    return re.sub("[^a-z]", "", fold_case_and_accents(str(heading)))
 
 
-def _columns(line: list[Cell]) -> dict[str, int]:
-    headings = [re.sub("[^a-z]", "", fold_case_and_accents(str(cell))) for cell in line]
-    columns = {}
-    for column, names in _HEADINGS.items():
-        if name := next((name for name in names.split() if name in headings), None):
-            columns[column] = headings.index(name)
-    has_name = "name" in columns or {"first_name", "last_name"} <= columns.keys()
-    if "external_id" not in columns or not has_name:
-        return {}
-    for place in columns.values():
-        if headings.count(headings[place]) > 1:
-            raise _unreadable(f"Two columns are called {line[place]}. Remove or rename one.")
+def _columns(line: list[Cell], chosen: Mapping[Field, str]) -> dict[Field, int]:
+    spelt = [fold_case_and_accents(str(cell)) for cell in line]
+    wanted = {name: fold_case_and_accents(heading) for name, heading in chosen.items()}
+    columns = {name: spelt.index(each) for name, each in wanted.items() if each in spelt}
+    keys = ["" if place in columns.values() else _key(cell) for place, cell in enumerate(line)]
+    for name, headings in _HEADINGS.items():
+        if name not in chosen and (found := [each for each in headings.split() if each in keys]):
+            columns[name] = keys.index(found[0])
     return columns
 
 
-def _delimited(content: bytes) -> Iterator[Iterator[list[Cell]]]:
-    """The file under each separator. The right one is that which gives a header."""
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    for separator in ",;\t|":
-        yield _lines(str(text or ""), separator)
+def _column_questions(sheet: Sheet, header: _Header, chosen: Mapping[Field, str]) -> list[Question]:
+    for name, place in sheet.columns.items():
+        same = str.casefold if name in chosen else _key
+        if list(map(same, sheet.headings)).count(same(sheet.headings[place])) > 1:
+            raise unreadable(
+                f"Two columns are called {sheet.headings[place]}. Remove or rename one."
+            )
+    questions = [
+        Question(name.option, f"No column is called {heading}.")
+        for name, heading in chosen.items()
+        if heading != UNUSED and name not in sheet.columns
+    ]
+    if questions or header.is_complete:
+        return questions
+    lacking = Field.NAME if Field.ID in sheet.columns else Field.ID
+    text = f"No row names the columns of both the ID and the name. Which is the {lacking.label}?"
+    return [Question(lacking.option, text)]
 
 
-def _lines(text: str, separator: str) -> Iterator[list[Cell]]:
-    reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
-    try:
-        for line in reader:
-            yield [" ".join(cell.split()) if "\n" not in cell else cell for cell in line]
-    except csv.Error as error:
-        raise _unreadable(f"Line {reader.line_num} is not CSV: {error}.") from error
+def _id_question(sheet: Sheet) -> Question | None:
+    """Ask which column is the ID, if another one could be, or if this one may count the rows."""
+    heading = sheet.heading_of[Field.ID]
+    others = sheet.ignored_columns
+    if _key(heading) in _COUNTERS:
+        rivals = [each for each in others if re.search(r"(?i:\bid\b|_id|code|badge)|I[Dd]$", each)]
+        ids = [str(row.get(Field.ID)).rstrip(".") for row in sheet.rows.values()]
+        if ids == [str(count) for count in range(1, len(ids) + 1)]:
+            text = f"The column {heading} seems to count the rows. Which column is the ID?"
+            return Question(Field.ID.option, text)
+    else:
+        rivals = [each for each in others if _key(each) in _HEADINGS[Field.ID].split()]
+        rivals = [each for each in rivals if _key(each) not in _COUNTERS]
+    text = f"Which column is the ID: {' or '.join([heading, *rivals])}?"
+    return Question(Field.ID.option, text) if rivals else None
 
 
-def _workbook(content: bytes) -> Iterator[Iterator[list[Cell]]]:
-    from openpyxl import load_workbook
-
-    # openpyxl has no error of its own, and passes on those of zipfile and of the XML parser.
-    def lines(sheet: Any) -> Iterator[list[Cell]]:
-        try:
-            sheet.reset_dimensions()
-            yield from (list(map(_cell, row)) for row in sheet.iter_rows(max_col=_MOST_COLUMNS))
-        except Exception as error:
-            raise _unreadable("The workbook is damaged.") from error
-
-    try:
-        unpacked = sum(member.file_size for member in ZipFile(io.BytesIO(content)).infolist())
-        fits = unpacked <= _MAX_UNPACKED_BYTES
-        book = load_workbook(io.BytesIO(content), read_only=True, data_only=True) if fits else None
-    except Exception as error:
-        raise _unreadable("The file is no XLSX workbook, or is damaged.") from error
-    if book is None:
-        raise _too_large(f"{_MAX_UNPACKED_BYTES >> 20} MB unpacked")
-    return (lines(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible")
-
-
-def _cell(cell: Any) -> Cell:
-    """Read a cell as the spreadsheet shows it: an ID of 42 in the format 0000 is 0042."""
-    value = cell.value
-    if value is None:
-        return ""
-    if isinstance(value, date):
-        return value.date() if isinstance(value, datetime) else value
-    if type(value) in (int, float) and value == int(value):
-        width = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
-        return str(int(value)).zfill(width)
-    return " ".join(str(value).split())
-
-
-def _unreadable(message: str) -> Refusal:
-    return Refusal("unreadable_file", message)
-
-
-def _too_large(limit: str) -> Refusal:
-    message = f"The file is over the limit of {limit}. Split it."
-    return Refusal("too_large", message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+def _read_rows(sheet: Sheet, header: _Header) -> None:
+    width, last_short = len(header.cells), 0
+    lines = chain.from_iterable(batches(header.lines_after))
+    for number, line in enumerate(lines, header.number + 1):
+        cells = {name: line[place] for name, place in sheet.columns.items() if place < len(line)}
+        if line is OPEN_QUOTE:
+            sheet.rows[number], sheet.problems[number], last_short = {}, _UNCLOSED, 0
+        elif any(cells.values()) and line != header.cells:
+            sheet.rows[number] = cells
+            last_short = number if len(line) < width else 0
+        if any(line[width:]):
+            sheet.problems[number] = "It has more cells than the header. Put quotes around a name."
+        if len(sheet.rows) > MAX_ROWS or number > 11 * MAX_ROWS:
+            raise too_large(f"{MAX_ROWS:,} people")
+    if last_short and sheet.table.ends_mid_line:
+        sheet.problems[last_short] = "The file stops in the middle of this row. Is it cut off?"
+    if not sheet.rows:
+        raise unreadable("There is nobody under the header.")
