@@ -1,5 +1,7 @@
 // Sends a folder's images to the server, one person's side at a time, and lists how each went.
 
+import { explain, isTooLarge } from "./notices.js";
+
 const form = document.querySelector("[data-folders]");
 const part = (name) => document.querySelector(`[data-${name}]`);
 
@@ -21,9 +23,13 @@ async function enrol(folder, files) {
   body.set("folder", folder);
   files.sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
   for (const file of files.slice(0, Number(form.dataset.most))) body.append("images", file);
+  if (isTooLarge(body.getAll("images"))) return [false, explain(413)];
   try {
     const answer = await fetch("", { method: "POST", body });
-    return [answer.ok, (await answer.json()).detail];
+    if (answer.redirected) return [false, explain(403)];
+    if (!answer.ok) return [false, explain(answer.status, await answer.text())];
+    const { is_done, detail } = await answer.json();
+    return [is_done, detail];
   } catch {
     return [false, "The server did not answer. Reload, and choose the folder again to go on."];
   }

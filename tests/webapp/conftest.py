@@ -52,8 +52,8 @@ class Api(Client):
     def read(self, path, **query):
         return self.get(f"/api/v1/{path}", query).json()
 
-    def enrol(self, person, *files, side="left"):
-        body = {"side": side, "images": [upload(file) for file in files]}
+    def enrol(self, person, *files, side="left", **fields):
+        body = {"side": side, "images": [upload(file) for file in files], **fields}
         return self.post(f"/api/v1/people/{person}/enrolments/", body)
 
     def enrolled(self, name, wrist):

@@ -84,7 +84,7 @@ def test_a_refused_enrolment_saves_nothing_and_keeps_the_old_one(api, files, exp
 def test_enrolling_again_replaces_the_old_wrist(api):
     ada = api.enrolled("Ada", ADA)
     assert outcome(api.identify(png(ADA, 2))) == ("match", ada)
-    assert api.enrol(ada, png(BEN, 0)).status_code == 201
+    assert api.enrol(ada, png(BEN, 0), replace=True).status_code == 201
     assert outcome(api.identify(png(ADA, 2))) == ("no_match", None)
     assert outcome(api.identify(png(BEN, 2))) == ("match", ada)
     assert Sample.objects.count() == 1

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from http import HTTPStatus
 from uuid import UUID
 
+from django.core.files import File
 from django.db import transaction
 from django.db.models import QuerySet
 
-from ml import Template
+from ml import Engine, Template
 from ml.errors import PoorFrameError
 from webapp.accounts.models import Actor
 from webapp.audit import trail
@@ -17,7 +18,8 @@ from webapp.core.database import truncate_write_ahead_log, write_transaction
 from webapp.core.errors import Refusal
 from webapp.core.images import encode_sample
 from webapp.core.models import SiteRecord, row_reference
-from webapp.enrolments.models import Duplicate, Enrolment, GalleryChange, Sample
+from webapp.core.vault import VaultError
+from webapp.enrolments.models import Duplicate, Enrolment, GalleryChange, Replacement, Sample
 from webapp.enrolments.samples import (
     enrolling_engine,
     new_sample,
@@ -44,34 +46,50 @@ def delete_enrolments(enrolments: QuerySet[Enrolment]) -> None:
     enrolments.delete()
 
 
-_DUPLICATE = "duplicate_wrist"
+ANOTHER_WRIST, _DUPLICATE, _OTHER_SIDE = "another_wrist", "duplicate_wrist", "other_side"
 _STATUS = {
-    _DUPLICATE: HTTPStatus.CONFLICT,
+    **dict.fromkeys([ANOTHER_WRIST, _DUPLICATE, _OTHER_SIDE], HTTPStatus.CONFLICT),
     "fault": HTTPStatus.SERVICE_UNAVAILABLE,
     "rebuilding": HTTPStatus.SERVICE_UNAVAILABLE,
 }
 
 
-def enrol_files(*, person: Person, side: str, files: Sequence[bytes], actor: Actor) -> Enrolment:
+def enrol_files(
+    *, person: Person, side: str, files: Sequence[File[bytes]], actor: Actor, replace: bool = False
+) -> Enrolment:
+    """Queue an enrolment from image files. Copies of one image count as one sample."""
     require_sample_count(len(files))
-    samples = [
-        new_sample(person, encode_sample(file, f"Image {number}: "))
-        for number, file in enumerate(files, 1)
-    ]
+    is_named = len({file.name for file in files}) == len(files)
+    name_of: dict[bytes, str] = {}
+    for number, file in enumerate(files, 1):
+        name = str(file.name) if is_named else f"Image {number}"
+        name_of.setdefault(encode_sample(file.read(), f"{name}: "), name)
+    samples = [new_sample(person, png) for png in name_of]
+    names = {str(sample.pk): name for sample, name in zip(samples, name_of.values(), strict=True)}
     with write_transaction():
         require_consent(person)
         Sample.objects.bulk_create(samples)
-        return enrol_samples(person=person, side=side, ids=[s.pk for s in samples], actor=actor)
+        enrolment = Enrolment(person=person, side=side, may_replace=replace, file_names=names)
+        return _queue(enrolment, [sample.pk for sample in samples], actor)
 
 
 @write_transaction()
-def enrol_samples(*, person: Person, side: str, ids: Sequence[UUID], actor: Actor) -> Enrolment:
+def enrol_samples(
+    *, person: Person, side: str, ids: Sequence[UUID], actor: Actor, replace: bool = False
+) -> Enrolment:
+    """Queue an enrolment from samples that were taken, or return the one that already has them."""
     require_sample_count(len(ids))
     require_consent(person)
-    enrolment = Enrolment.objects.create(
-        person=person, side=side, actor=row_reference(actor), enrolled_by=str(actor)
-    )
-    unused = person.samples.pending().filter(pk__in=ids)
+    earlier = person.enrolments.filter(side=side, samples=ids[0]).first()
+    if earlier and set(earlier.samples.values_list("pk", flat=True)) == set(ids):
+        return earlier
+    return _queue(Enrolment(person=person, side=side, may_replace=replace), ids, actor)
+
+
+def _queue(enrolment: Enrolment, ids: Sequence[UUID], actor: Actor) -> Enrolment:
+    enrolment.actor, enrolment.enrolled_by = row_reference(actor), str(actor)
+    enrolment.save(force_insert=True)
+    unused = enrolment.person.samples.pending().filter(pk__in=ids)
     if unused.update(enrolment=enrolment) != len(ids):
         raise Refusal("samples_expired", "These captures are too old. Start again.")
     idempotency.record_effect(enrolment)
@@ -89,21 +107,26 @@ def await_enrolment(enrolment: Enrolment) -> bool:
     if not enrolment.is_active:
         with write_transaction():
             idempotency.forget_effect(enrolment)
-            enrolment.delete()
+            Enrolment.objects.filter(pk=enrolment.pk).delete()
         status = _STATUS.get(enrolment.reason, HTTPStatus.UNPROCESSABLE_ENTITY)
         raise Refusal(enrolment.reason, enrolment.advice, status)
     return True
 
 
 def activate(enrolment: Enrolment) -> None:
-    templates = [
-        _usable_template(sample, number) for number, sample in enumerate(enrolment.samples.all(), 1)
+    samples = list(enrolment.samples.all())
+    names = [
+        enrolment.file_names.get(str(each.pk), f"Sample {n}") for n, each in enumerate(samples, 1)
     ]
+    templates = list(map(_usable_template, samples, names))
     engine = enrolling_engine()
     # Two people in one enrolment would both open the door.
-    if not templates or engine.odd_ones_out(templates):
-        message = "The images do not all show the same wrist. Take the odd one again."
-        raise Refusal("samples_disagree", SiteRecord.current().name_scanned_part(message))
+    if (odd := engine.odd_ones_out(templates)) or not templates:
+        message = SiteRecord.current().name_scanned_part(
+            "The images do not all show the same wrist."
+        )
+        again = " and ".join(names[place] for place in odd) or "them"
+        raise Refusal("samples_disagree", f"{message} Take {again} again.")
     checked_up_to = latest_change()
     searches = [index.search(engine, template) for template in templates]
     if not all(found.is_complete for found in searches):
@@ -122,17 +145,61 @@ def activate(enrolment: Enrolment) -> None:
         ):
             _stop_duplicate(enrolment, rival)
             return
-        person = enrolment.person
-        delete_enrolments(person.enrolments.active().filter(side=enrolment.side))
-        jobs.finish(enrolment, is_active=True)
+        person, side = enrolment.person, enrolment.side
+        if is_replacement := _replaces_another_wrist(enrolment, templates, engine):
+            Replacement.objects.create(person=person, side=side, enrolled_by=enrolment.enrolled_by)
+        delete_enrolments(person.enrolments.active().filter(side=side))
+        jobs.finish(enrolment, is_active=True, file_names={})
         publish_to_index(enrolment, templates)
         record_contact(person)
-        trail.record(enrolment.actor, Action.ENROLLED, person, side=enrolment.side)
+        details = {"replaced": True} if is_replacement else {}
+        trail.record(enrolment.actor, Action.ENROLLED, person, side=side, **details)
+
+
+def _replaces_another_wrist(
+    enrolment: Enrolment, templates: list[Template], engine: Engine
+) -> bool:
+    """Compare a new enrolment with the person's present ones.
+
+    It refuses the wrist of their other side, and another wrist on this side unless that is meant.
+    """
+    is_same = {
+        present.side: _is_same_wrist(present, templates, engine)
+        for present in enrolment.person.enrolments.active()
+    }
+    is_replacement = not is_same.pop(enrolment.side, True)
+    if other := next((side for side in is_same if is_same[side]), None):
+        message = f"This wrist is enrolled as their {other} one. Ask for the other arm."
+        raise Refusal(_OTHER_SIDE, SiteRecord.current().name_scanned_part(message))
+    if is_replacement and not enrolment.may_replace:
+        message = (
+            f"This does not match the {enrolment.side} wrist that they are enrolled with. "
+            "Make sure that this is the right person. To replace it, which alerts an admin, "
+        )
+        how = "send replace=true." if enrolment.file_names else "confirm below."
+        raise Refusal(ANOTHER_WRIST, SiteRecord.current().name_scanned_part(message + how))
+    return is_replacement
+
+
+def _is_same_wrist(present: Enrolment, templates: list[Template], engine: Engine) -> bool:
+    try:
+        enrolled = [template_of(sample) for sample in present.samples.all()]
+    except (PoorFrameError, VaultError):
+        # An enrolment that cannot be read must still be replaceable.
+        return False
+    return bool(enrolled) and any(
+        engine.compare(each, enrolled) >= engine.threshold for each in templates
+    )
 
 
 @write_transaction()
 def reject(enrolment: Enrolment, reason: str, advice: str) -> None:
-    if jobs.finish(enrolment, reason=reason, advice=advice):
+    if not jobs.finish(enrolment, reason=reason, advice=advice, file_names={}):
+        return
+    if reason == ANOTHER_WRIST and not enrolment.file_names:
+        # The operator is asked, and need not capture again.
+        enrolment.samples.update(enrolment=None)
+    else:
         enrolment.samples.all().delete()
 
 
@@ -144,17 +211,17 @@ def remove_enrolment(*, person: Person, side: str, actor: trail.AuditActor) -> N
 
 
 @write_transaction()
-def dismiss_duplicate(*, duplicate: Duplicate, actor: Actor) -> None:
-    trail.record(actor, Action.DUPLICATE_DISMISSED, duplicate.person)
-    duplicate.delete()
+def dismiss_alert(*, alert: Duplicate | Replacement, actor: Actor) -> None:
+    trail.record(actor, Action.DUPLICATE_DISMISSED, alert.person)
+    alert.delete()
 
 
-def _usable_template(sample: Sample, number: int) -> Template:
+def _usable_template(sample: Sample, name: str) -> Template:
     try:
         return template_of(sample)
     except PoorFrameError as error:
         advice = SiteRecord.current().name_scanned_part(str(error))
-        raise Refusal(error.flaw, f"Image {number}: {advice}") from error
+        raise Refusal(error.flaw, f"{name}: {advice}") from error
 
 
 def _find_duplicate(

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from http import HTTPStatus
+
+from django.core.files import File
 
 from webapp.accounts.models import Actor
 from webapp.core.errors import Refusal
 from webapp.enrolments.enrolling import await_enrolment, enrol_files
 from webapp.enrolments.models import Side
-from webapp.people.models import Person
+from webapp.people.search import person_with_id
 
 _FOLDER = re.compile(r"(?:.*/)?([^/]+)[/_ -](l|r|left|right)", re.IGNORECASE)
 
 
-def enrol_folder(*, folder: str, files: Sequence[bytes], actor: Actor) -> str:
+def enrol_folder(*, folder: str, files: Sequence[File[bytes]], actor: Actor) -> str:
     """Enrol the images of one folder, and say how it went.
 
     `folder` ends in a person's ID and a side. One that is already enrolled is passed over.
@@ -21,9 +22,7 @@ def enrol_folder(*, folder: str, files: Sequence[bytes], actor: Actor) -> str:
     if not (found := _FOLDER.fullmatch(folder)):
         raise Refusal("invalid", "Name the folder by the ID and the side, as in A-1/left or A-1_L.")
     side = Side.LEFT if found[2].lower().startswith("l") else Side.RIGHT
-    person = Person.objects.filter(external_id=found[1].strip()).first()
-    if person is None:
-        raise Refusal("not_found", f"Nobody has the ID {found[1]}.", HTTPStatus.NOT_FOUND)
+    person = person_with_id(found[1].strip())
     if person.enrolments.active().filter(side=side).exists():
         return "Already enrolled"
     enrolment = enrol_files(person=person, side=side, files=files, actor=actor)

@@ -22,6 +22,10 @@ class Enrolment(Job, EncryptedModel):
     is_active = models.BooleanField(default=False)
     model_version = models.CharField(max_length=12, blank=True)
     summary = models.BinaryField(default=b"")
+    # Whether it may take the place of an enrolment that shows another wrist.
+    may_replace = models.BooleanField(default=False)
+    # By sample, the name of the file that it came from. It is emptied once they are checked.
+    file_names = models.JSONField(default=dict)
 
     objects = EnrolmentQuerySet.as_manager()
 
@@ -107,6 +111,21 @@ class Duplicate(models.Model):
 
     def __str__(self) -> str:
         return f"duplicate {self.pk}"
+
+
+class Replacement(models.Model):
+    """A side of `person` that was enrolled again, with a wrist that does not match the old one."""
+
+    person = models.ForeignKey(Person, models.CASCADE, related_name="replacements")
+    side = models.CharField(max_length=5, choices=Side)
+    enrolled_by = models.CharField(max_length=200)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ("-pk",)
+
+    def __str__(self) -> str:
+        return f"replacement {self.pk}"
 
 
 def with_enrolments(people: models.QuerySet[Person]) -> models.QuerySet[Person]:

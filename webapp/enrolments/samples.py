@@ -62,12 +62,15 @@ def new_sample(person: Person, png: bytes, progress: str = Job.Progress.DONE) ->
     return sample
 
 
-def take_sample(*, person: Person, file: bytes) -> Sample:
+def take_sample(*, person: Person, file: bytes, taken: Sequence[Sample] = ()) -> Sample:
     """Store an image as a sample, once a worker has found it good enough to enrol.
 
-    A poor one is refused, and not kept.
+    A poor one, or a copy of one that is already `taken`, is refused and not kept.
     """
-    sample = new_sample(person, encode_sample(file), Job.Progress.QUEUED)
+    png = encode_sample(file)
+    if any(each.unseal("image") == png for each in taken):
+        raise Refusal("same_image", "This image is already a sample. Each must be a new capture.")
+    sample = new_sample(person, png, Job.Progress.QUEUED)
     with write_transaction():
         require_consent(person)
         sample.save(force_insert=True)

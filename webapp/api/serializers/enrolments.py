@@ -3,12 +3,22 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.reverse import reverse
 
-from webapp.enrolments.models import Duplicate, Enrolment, Side
+from webapp.enrolments.models import Duplicate, Enrolment, Replacement, Side
 
 
 class EnrolSerializer(serializers.Serializer[Any]):
     side = serializers.ChoiceField(Side.choices)
     images = serializers.ListField(child=serializers.FileField())
+    replace = serializers.BooleanField(
+        default=False,
+        help_text="The side is enrolled with another wrist, and replacing it is meant.",
+    )
+
+
+class ReplacementSerializer(serializers.ModelSerializer[Replacement]):
+    class Meta:
+        model = Replacement
+        fields = ("id", "person", "side", "enrolled_by", "created_at")
 
 
 class DuplicateSerializer(serializers.ModelSerializer[Duplicate]):

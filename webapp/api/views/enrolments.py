@@ -1,4 +1,5 @@
 from http import HTTPStatus
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Model, QuerySet
@@ -15,9 +16,10 @@ from webapp.api.serializers.enrolments import (
     DuplicateSerializer,
     EnrolmentSerializer,
     EnrolSerializer,
+    ReplacementSerializer,
 )
 from webapp.enrolments import enrolling
-from webapp.enrolments.models import Duplicate, Enrolment
+from webapp.enrolments.models import Duplicate, Enrolment, Replacement
 from webapp.people.models import Person
 
 
@@ -50,9 +52,10 @@ class EnrolmentViewSet(
     def create(self, request: Request, person_id: UUID) -> Response:
         person = get_object_or_404(Person, pk=person_id)
         form = self.validated_data(EnrolSerializer)
-        files = [file.read() for file in form["images"]]
         return self.respond_with(
-            enrolling.enrol_files(person=person, side=form["side"], files=files, actor=self.api_key)
+            enrolling.enrol_files(
+                person=person, files=form.pop("images"), **form, actor=self.api_key
+            )
         )
 
     def respond_with(self, row: Model, **extra: object) -> Response:
@@ -69,10 +72,16 @@ class EnrolmentViewSet(
     destroy=extend_schema(summary="Dismiss one"),
 )
 class DuplicateViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet):
-    queryset = Duplicate.objects.all()
-    serializer_class = DuplicateSerializer
+    queryset: QuerySet[Any] = Duplicate.objects.all()
+    serializer_class: Any = DuplicateSerializer
     lookup_value_converter = "int"
     rights = {"list": Right.REVIEW, "destroy": Right.ADMINISTER}
 
-    def perform_destroy(self, instance: Duplicate) -> None:
-        enrolling.dismiss_duplicate(duplicate=instance, actor=self.api_key)
+    def perform_destroy(self, instance: Duplicate | Replacement) -> None:
+        enrolling.dismiss_alert(alert=instance, actor=self.api_key)
+
+
+@extend_schema_view(list=extend_schema(summary="List the enrolments that replaced another wrist"))
+class ReplacementViewSet(DuplicateViewSet):
+    queryset = Replacement.objects.all()
+    serializer_class = ReplacementSerializer

@@ -4,7 +4,7 @@ from django.shortcuts import render
 from webapp.accounts.roles import Right
 from webapp.attempts.models import Decision
 from webapp.console.permissions import StaffRequest, requires
-from webapp.enrolments.models import Duplicate, Enrolment
+from webapp.enrolments.models import Duplicate, Enrolment, Replacement
 from webapp.enrolments.rebuilding import enrolments_to_rebuild
 from webapp.reports import chart, figures
 from webapp.reports.names import names_of
@@ -25,8 +25,9 @@ def dashboard(request: StaffRequest) -> HttpResponse:
         "decisions": Decision.choices,
         "retries": [(why.replace("_", " "), n) for why, n in found["retry_reasons"].items()],
         "slowed": [(names[source], runs) for source, runs in found["slowed"].items()],
-        "stations": Station.objects.all(),
+        "stations": Station.objects.in_use(),
         "duplicates": Duplicate.objects.select_related("person", "holder")[:_MOST_LISTED],
+        "replacements": Replacement.objects.select_related("person")[:_MOST_LISTED],
         "to_rebuild": enrolments_to_rebuild().count(),
         "unusable": unusable[:_MOST_LISTED],
         "latest": figures.LATEST_ATTEMPTS,

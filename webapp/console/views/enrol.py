@@ -15,14 +15,20 @@ from django_htmx.http import HttpResponseClientRedirect
 from ml.evaluation.datasets import SUFFIXES
 from webapp.accounts.roles import Right
 from webapp.console.capturing import image_sources_in, station_choice
+from webapp.console.memos import Memo
 from webapp.console.permissions import StaffRequest, requires
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.enrolments import enrolling, samples
 from webapp.enrolments.from_folder import enrol_folder
-from webapp.enrolments.models import Duplicate, Sample, Side
+from webapp.enrolments.models import Sample, Side
 from webapp.people.models import Person
 
-_CAPTURES = 3
+_POSES = (
+    "flat to the camera",
+    "rolled a little towards the thumb",
+    "rolled a little the other way",
+)
 
 
 @requires(Right.OPERATE)
@@ -30,7 +36,11 @@ def enrol(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
     person = _person(person_id, side)
     if not person.has_consented:
         return redirect(person)
-    context = _context(request, person, side, []) | station_choice(request)
+    remembered = _memo(request, person, side).read() or []
+    taken = list(person.samples.pending().filter(pk__in=remembered))
+    context = _context(request, person, side, taken) | station_choice(request)
+    if taken:
+        context["problem"] = "These captures were taken earlier, and are not saved yet."
     return render(request, "enrolments/enrol.html", context)
 
 
@@ -40,6 +50,8 @@ def change_samples(request: StaffRequest, person_id: UUID, side: str) -> HttpRes
     """Add a capture or some files to the samples on the page, or drop one to take it again."""
     person, problems = _person(person_id, side), []
     taken = _taken(request, person)
+    if len(taken) < len(_ids(request)):
+        problems.append("Some of the earlier captures were too old, and have been deleted.")
     if dropped := request.POST.get("retake"):
         for sample in taken:
             if str(sample.pk) == dropped:
@@ -48,9 +60,11 @@ def change_samples(request: StaffRequest, person_id: UUID, side: str) -> HttpRes
     for source in () if dropped else image_sources_in(request):
         try:
             samples.require_may_take_sample(person=person, taken=taken)
-            taken.append(samples.take_sample(person=person, file=source.read_or_capture()))
+            file = source.read_or_capture()
+            taken.append(samples.take_sample(person=person, file=file, taken=taken))
         except Refusal as refusal:
             problems.append(source.label + refusal.message)
+    _memo(request, person, side).write([str(sample.pk) for sample in taken])
     context = _context(request, person, side, taken) | {"problem": " ".join(problems)}
     return render(request, "enrolments/samples.html", context)
 
@@ -61,14 +75,23 @@ def save(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
     person = _person(person_id, side)
     try:
         enrolment = enrolling.enrol_samples(
-            person=person, side=side, ids=_ids(request), actor=request.user
+            person=person,
+            side=side,
+            ids=_ids(request),
+            actor=request.user,
+            replace="replace" in request.POST,
         )
         is_enrolled = enrolling.await_enrolment(enrolment)
     except Refusal as refusal:
-        context = _context(request, person, side, []) | {"problem": refusal.message}
+        context = _context(request, person, side, _taken(request, person)) | {
+            "problem": refusal.message,
+            "asks_to_replace": refusal.code == enrolling.ANOTHER_WRIST,
+        }
         return render(request, "enrolments/samples.html", context)
     if not is_enrolled:
-        messages.warning(request, "The enrolment is still being checked. Reload in a moment.")
+        messages.warning(
+            request, "The enrolment is still being checked. It appears below once it has passed."
+        )
         return HttpResponseClientRedirect(person.get_absolute_url())
     query = {"enrolled": side, "then": request.GET.get("then", "")}
     return HttpResponseClientRedirect(reverse("verify", args=[person.pk], query=query))
@@ -78,7 +101,14 @@ def save(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
 @requires(Right.ADMINISTER)
 def remove(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
     person = _person(person_id, side)
-    enrolling.remove_enrolment(person=person, side=side, actor=request.user)
+    with write_transaction():
+        present = person.enrolments.active().filter(side=side).first()
+        if present and request.POST.get("enrolment") not in (None, str(present.pk)):
+            messages.warning(
+                request, "Nothing was removed: this side has just been enrolled again."
+            )
+        elif present:
+            enrolling.remove_enrolment(person=person, side=side, actor=request.user)
     return redirect(person)
 
 
@@ -99,26 +129,23 @@ def from_folder(request: StaffRequest) -> HttpResponse:
         context = {"suffixes": " ".join(SUFFIXES), "most": settings.MAX_SAMPLES}
         return render(request, "enrolments/from_folder.html", context)
     folder = request.POST.get("folder", "")[-300:].replace("\0", "")
-    files = [file.read() for file in request.FILES.getlist("images")]
+    files = request.FILES.getlist("images")
     try:
         outcome = enrol_folder(folder=folder, files=files, actor=request.user)
     except Refusal as refusal:
-        return JsonResponse(refusal.as_json(), status=refusal.status)
-    return JsonResponse({"detail": outcome})
-
-
-@require_POST
-@requires(Right.ADMINISTER)
-def dismiss(request: StaffRequest, duplicate_id: int) -> HttpResponse:
-    duplicate = get_object_or_404(Duplicate, pk=duplicate_id)
-    enrolling.dismiss_duplicate(duplicate=duplicate, actor=request.user)
-    return redirect("dashboard")
+        return JsonResponse({"is_done": False, "detail": refusal.message})
+    return JsonResponse({"is_done": True, "detail": outcome})
 
 
 def _person(person_id: UUID, side: str) -> Person:
     if side not in Side.values:
         raise Http404
     return get_object_or_404(Person, pk=person_id)
+
+
+def _memo(request: StaffRequest, person: Person, side: str) -> Memo:
+    """The samples that this operator has taken so far, for when the page is opened again."""
+    return Memo(request, f"samples {person.pk} {side}")
 
 
 def _ids(request: StaffRequest) -> list[UUID]:
@@ -140,6 +167,6 @@ def _context(
         "person": person,
         "side": side,
         "samples": [(sample, sample in odd) for sample in taken],
-        "blanks": range(len(taken) + 1, _CAPTURES + 1),
+        "blanks": _POSES[len(taken) :],
         "all_agree": not odd,
     }
