@@ -28,5 +28,6 @@ def change_settings(*, actor: trail.AuditActor, **changes: Any) -> SiteRecord:
         Person.objects.filter(expires_on__isnull=False).update(expires_on=None)
     if changes:
         SiteRecord.objects.update(**changes)
-        trail.record(actor, Action.SITE_CHANGED, site, **changes)
+        before = {name: getattr(site, name) for name in changes}
+        trail.record(actor, Action.SITE_CHANGED, site, **changes, before=before)
     return SiteRecord.current()

@@ -32,7 +32,7 @@ def test_a_persons_whole_story_is_audited_by_ids_alone(api, signed_in_as):
         "consent.withdrawn",
     ]
     assert "Ada" not in str(list(Event.objects.values())) + settings.SITE.ledger().read_text()
-    assert "Erased person" in auditor.get("/logs/audit/").text
+    assert "an erased person" in auditor.get("/logs/audit/").text
     assert verify().problems == []
 
 

@@ -1,7 +1,7 @@
 """Filter and export the match log."""
 
 from collections.abc import Iterator
-from datetime import date, datetime, time, timedelta
+from datetime import date
 from typing import Any
 from uuid import UUID
 
@@ -9,12 +9,12 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import Exact
 from django.http import StreamingHttpResponse
-from django.utils import timezone
 from rest_framework import serializers
 
 from webapp.attempts.models import Attempt, Decision
 from webapp.audit import trail
 from webapp.audit.models import Action
+from webapp.core.days import DayFilter, created_between
 from webapp.core.exports import csv_chunks, download
 from webapp.people.search import find_people
 
@@ -35,21 +35,14 @@ _BATCH = 2000
 _FEW_PEOPLE = 200
 
 
-class LogFilter(serializers.Serializer[Any]):
+class LogFilter(DayFilter):
     """The match log's filters, for the page and the API alike."""
 
     person = serializers.UUIDField(required=False)
     q = serializers.CharField(required=False, help_text="Part of a person's name or external id.")
     station = serializers.UUIDField(required=False)
     decision = serializers.ChoiceField(Decision.choices, required=False)
-    since = serializers.DateField(required=False, help_text="A day in the site's time zone.")
-    until = serializers.DateField(required=False, help_text="This day is included.")
     flagged = serializers.BooleanField(required=False, help_text="True for flagged ones alone.")
-
-
-def start_of_day(day: date) -> datetime:
-    day = min(max(day, date(1970, 1, 1)), date(9000, 1, 1))
-    return timezone.make_aware(datetime.combine(day, time()))
 
 
 def filter_attempts(
@@ -75,12 +68,7 @@ def filter_attempts(
         attempts = attempts.filter(
             Exact(Coalesce(column, column) if is_narrow else F(column), value)
         )
-    if since:
-        attempts = attempts.filter(created_at__gte=start_of_day(since))
-    if until:
-        attempts = attempts.filter(
-            created_at__lt=start_of_day(start_of_day(until).date() + timedelta(1))
-        )
+    attempts = created_between(attempts, since, until)
     return attempts.filter(is_flagged=True) if flagged else attempts
 
 

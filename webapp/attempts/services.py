@@ -84,6 +84,8 @@ def attempts_seen_by(actor: Actor) -> QuerySet[Attempt]:
 
 @write_transaction()
 def flag(*, attempt: Attempt, is_flagged: bool, note: str, actor: Actor) -> None:
+    details = {"is_flagged": is_flagged, "note_changed": note != attempt.note}
+    before = {"is_flagged": attempt.is_flagged}
     attempt.is_flagged, attempt.note = is_flagged, note
     attempt.save(update_fields=["is_flagged", "note"])
-    trail.record(actor, Action.ATTEMPT_FLAGGED, attempt, is_flagged=is_flagged)
+    trail.record(actor, Action.ATTEMPT_FLAGGED, attempt, **details, before=before)

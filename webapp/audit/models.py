@@ -50,6 +50,7 @@ class Action(models.TextChoices):
     CODE_ISSUED = "station.code_issued", "Issued a pairing code"
     STATION_PAIRED = "station.paired", "Paired"
     STATION_REVOKED = "station.revoked", "Revoked a station"
+    STATION_REMOVED = "station.removed", "Removed a station"
     KIOSK_LINKED = "station.kiosk_linked", "Issued a kiosk link"
     UNLOCK_ORDERED = "station.unlock_ordered", "Ordered a door to unlock"
     UNLOCKED_BY_HAND = "station.unlocked", "Unlocked a door by hand"

@@ -1,4 +1,5 @@
 import uuid
+from urllib.parse import urlsplit
 
 from django.db import models
 from django.urls import reverse
@@ -24,6 +25,11 @@ class Webhook(EncryptedModel):
 
     def get_absolute_url(self) -> str:
         return reverse("webhook", args=[self.pk])
+
+    @property
+    def host(self) -> str:
+        """The part of the address that auditors may see. The path may hold a secret."""
+        return urlsplit(self.url).netloc
 
     @property
     def owner(self) -> str:

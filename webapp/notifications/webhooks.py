@@ -33,7 +33,7 @@ def add_webhook(*, url: str, actor: trail.AuditActor) -> tuple[Webhook, str]:
 
 @write_transaction()
 def remove_webhook(*, webhook: Webhook, actor: trail.AuditActor) -> None:
-    trail.record(actor, Action.WEBHOOK_REMOVED, webhook)
+    trail.record(actor, Action.WEBHOOK_REMOVED, webhook, before={"host": webhook.host})
     webhook.delete()
 
 

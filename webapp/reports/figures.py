@@ -9,9 +9,9 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from webapp.attempts.log import start_of_day
 from webapp.attempts.models import Attempt, Decision
 from webapp.audit.models import Action, Event
+from webapp.core.days import start_of_day
 from webapp.people.models import Person
 
 DAYS = 14

@@ -6,9 +6,11 @@ from webapp.audit.models import Event
 
 
 class EventSerializer(serializers.ModelSerializer[Event]):
+    sentence = serializers.CharField(help_text="The event in words, with today's names.")
+
     class Meta:
         model = Event
-        fields = ("sequence", "created_at", "actor", "action", "subject", "details")
+        fields = ("sequence", "created_at", "actor", "action", "subject", "details", "sentence")
 
 
 class VerdictSerializer(serializers.Serializer[Any]):

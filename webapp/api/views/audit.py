@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins
@@ -11,6 +13,7 @@ from webapp.api.serializers.audit import EventSerializer, VerdictSerializer
 from webapp.audit import verification
 from webapp.audit.filters import EventFilter, find_events
 from webapp.audit.models import Event
+from webapp.reports.sentences import sentences_of
 
 
 @extend_schema_view(list=extend_schema(summary="Read the audit log", parameters=[EventFilter]))
@@ -21,6 +24,12 @@ class AuditViewSet(mixins.ListModelMixin, ApiViewSet):
 
     def get_queryset(self) -> QuerySet[Event]:
         return find_events(**self.validated_data(EventFilter))
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        events = list(super().paginate_queryset(queryset) or ())
+        for sentence in sentences_of(events):
+            vars(sentence.event)["sentence"] = str(sentence)
+        return events
 
     @extend_schema(summary="Verify the audit log's chain", responses=VerdictSerializer)
     @action(detail=False)

@@ -9,17 +9,16 @@ from webapp.audit.filters import EventFilter, find_events
 from webapp.audit.models import Action
 from webapp.console.pages import filters_in, page_of
 from webapp.console.permissions import StaffRequest, requires
-from webapp.reports.names import names_of
+from webapp.reports.sentences import sentences_of
 
 
 @requires(Right.REVIEW)
 def log(request: StaffRequest) -> HttpResponse:
     chosen = filters_in(request, EventFilter)
     page = page_of(request, find_events(**chosen))
-    names = names_of(each for event in page.rows for each in (event.actor, event.subject))
     context = {
         "page": page,
-        "rows": [(event, names[event.actor], names[event.subject]) for event in page.rows],
+        "sentences": sentences_of(page.rows),
         "chosen": chosen,
         "actions": sorted(Action.choices, key=lambda choice: choice[1]),
     }
