@@ -165,7 +165,7 @@ def test_an_unlock_by_hand_needs_a_reason_expires_and_is_logged(browser, station
         assert 1000 < order.expires < 1000 + 120
         assert "Not confirmed" in browser.get("/logs/doors/").text
         bridge.send(protocol.encode(protocol.Unlocked(order.id)))
-        assert "is unlocked" in page.result().text
+        assert "was unlocked at" in page.result().text
     log = browser.get("/logs/doors/").text
     assert "A &lt;courier&gt;" in log
     assert "Not confirmed" not in log

@@ -41,7 +41,7 @@ def station_choice(request: StaffRequest) -> dict[str, Any]:
 
 
 def take_station(request: StaffRequest, station_id: UUID) -> Station:
-    station = get_object_or_404(Station, pk=station_id)
+    station = get_object_or_404(Station.objects.in_use(), pk=station_id)
     holding.take(
         station=station, session_key=str(request.session.session_key), name=str(request.user)
     )

@@ -37,7 +37,7 @@ def unlock_on_match(*, station: Station, attempt: Attempt) -> None:
 def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:
     """Order the door to open, and wait until the station confirms it."""
     if not (station.is_online and station.reported.get("has_relay")):
-        message = f"{station} is offline, or has no door relay."
+        message = f"{station} has no door relay." if station.is_online else station.why_offline
         raise Refusal("no_door", message, HTTPStatus.CONFLICT)
     with write_transaction():
         _require_access(None, station)

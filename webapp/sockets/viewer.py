@@ -96,8 +96,11 @@ class ViewerConsumer(SocketConsumer):
     async def status(self, event: dict[str, Any]) -> None:
         if not await self._operator():
             await self._hang_up()
-        elif self.has_station:
+        elif self.has_station and event["status"]["online"]:
             await self._tell(status=event["status"])
+        elif self.has_station:
+            await self.station.arefresh_from_db()
+            await self._tell_why_offline()
 
     async def roll_call(self, event: dict[str, Any]) -> None:
         await self._command(protocol.Watch())
@@ -126,7 +129,11 @@ class ViewerConsumer(SocketConsumer):
         if self.station.is_online:
             await self._command(protocol.Watch())
         else:
-            await self._tell(status=messaging.status_for_viewers(None))
+            await self._tell_why_offline()
+
+    async def _tell_why_offline(self) -> None:
+        cause = {} if self.station.credential_digest else {"is_unpaired": True}
+        await self._tell(status=messaging.status_for_viewers(None) | cause)
 
     async def _command(self, command: protocol.Command) -> None:
         if self.has_station:

@@ -42,7 +42,7 @@ def request_capture(
 ) -> protocol.Captured:
     """Ask a station for a frame, and wait for it. No decision may rest on this alone."""
     if not station.is_online:
-        raise _unavailable("station_offline", f"{station} is offline. Check its power and network.")
+        raise _unavailable("station_offline", station.why_offline)
     capture = Capture.objects.create(station=station)
     row = Capture.objects.filter(pk=capture.pk)
     try:

@@ -22,6 +22,11 @@ class SkinCheck:
     high: float
 
 
+class StationQuerySet(models.QuerySet["Station"]):
+    def in_use(self) -> "StationQuerySet":
+        return self.filter(is_removed=False)
+
+
 class Station(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     name = models.CharField(max_length=100, unique=True)
@@ -43,6 +48,10 @@ class Station(models.Model):
     holder = models.CharField(max_length=64, blank=True)
     holder_name = models.CharField(max_length=200, blank=True)
     held_until = models.DateTimeField(null=True)
+    # A removed station keeps its row, because the logs name it.
+    is_removed = models.BooleanField(default=False)
+
+    objects = StationQuerySet.as_manager()
 
     class Meta:
         ordering = ("name",)
@@ -66,6 +75,12 @@ class Station(models.Model):
     def is_online(self) -> bool:
         silence = timedelta(seconds=3 * HEARTBEAT_SECONDS)
         return bool(self.channel and self.seen_at and abs(timezone.now() - self.seen_at) < silence)
+
+    @property
+    def why_offline(self) -> str:
+        if not self.credential_digest:
+            return f"{self} is not paired. An admin can pair it under Stations."
+        return f"{self} is offline. Check its power and network."
 
     @property
     def is_working(self) -> bool:

@@ -44,16 +44,22 @@ def pairing_command(request: HttpRequest, code: str) -> str:
     return f"carpus-bridge pair {site_address(request)} {code}" + (f" --pin {pin}" if pin else "")
 
 
+def station_awaiting(code: str) -> Station | None:
+    """Find the station that this pairing code still works for."""
+    waiting = Station.objects.filter(
+        pairing_expires_at__range=time_ahead(timedelta(minutes=CODE_MINUTES))
+    )
+    return waiting.filter(pairing_digest=digest(code)).first()
+
+
 @write_transaction()
 def redeem_code(*, code: str) -> protocol.Paired | None:
     credential = new_token("station")
-    waiting = Station.objects.filter(
-        pairing_digest=digest(code),
-        pairing_expires_at__range=time_ahead(timedelta(minutes=CODE_MINUTES)),
-    )
-    if not (station := waiting.first()):
+    if not (station := station_awaiting(code)):
         return None
-    waiting.update(pairing_digest="", credential_digest=digest(credential))
+    Station.objects.filter(pk=station.pk).update(
+        pairing_digest="", credential_digest=digest(credential)
+    )
     trail.record(station, Action.STATION_PAIRED, station)
     messaging.on_commit(lambda: messaging.drop_bridges(station))
     return protocol.Paired(station.name, credential)

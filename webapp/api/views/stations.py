@@ -17,6 +17,7 @@ from webapp.api.serializers.stations import (
     UnlockSerializer,
 )
 from webapp.core.addresses import site_address
+from webapp.core.database import write_transaction
 from webapp.doors import unlocking
 from webapp.stations import pairing, services
 from webapp.stations.models import Station, StationEvent
@@ -25,13 +26,18 @@ from webapp.stations.models import Station, StationEvent
 @extend_schema_view(
     list=extend_schema(summary="List the stations"),
     retrieve=extend_schema(summary="Get a station"),
+    destroy=extend_schema(summary="Remove a station"),
 )
-class StationViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ApiViewSet):
-    queryset = Station.objects.prefetch_related("allowed_groups")
+class StationViewSet(
+    mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, ApiViewSet
+):
+    queryset = Station.objects.in_use().prefetch_related("allowed_groups")
     serializer_class = StationSerializer
     rights = {
         **dict.fromkeys(["list", "retrieve"], Right.SEE_PEOPLE),
-        **dict.fromkeys(["create", "partial_update", "pair", "revoke", "kiosk"], Right.ADMINISTER),
+        **dict.fromkeys(
+            ["create", "partial_update", "pair", "revoke", "kiosk", "destroy"], Right.ADMINISTER
+        ),
         "unlock": Right.OPERATE,
     }
 
@@ -44,11 +50,15 @@ class StationViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ApiViewSe
         )
 
     @extend_schema(summary="Change a station")
+    @write_transaction()
     def partial_update(self, request: Request, pk: UUID) -> Response:
         station = self.get_object()
         wanted = station.settings | self.validated_data(StationSerializer, partial=True)
         services.change_station(station=station, actor=self.api_key, **wanted)
         return self.respond_with(station)
+
+    def perform_destroy(self, instance: Station) -> None:
+        services.remove_station(station=instance, actor=self.api_key)
 
     @extend_schema(summary="Issue a pairing code", request=None, responses=PairingSerializer)
     @action(detail=True, methods=["post"])

@@ -2,10 +2,14 @@ from django import forms
 
 from webapp.stations.models import Station, StationEvent
 
+DOORS = Station.objects.filter(reported__has_relay=True).exclude(credential_digest="")
+
 
 class UnlockForm(forms.Form):
     station = forms.ModelChoiceField(
-        Station.objects.filter(reported__has_relay=True), empty_label=None
+        DOORS,
+        empty_label="Choose a door",
+        error_messages={"invalid_choice": "That station has been revoked, or has no door now."},
     )
     reason = forms.CharField(
         max_length=StationEvent.MAX_REASON_LENGTH,

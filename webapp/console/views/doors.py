@@ -4,9 +4,11 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils import timezone
 
 from webapp.accounts.roles import Right
-from webapp.console.forms.doors import UnlockForm
+from webapp.console.forms.doors import DOORS, UnlockForm
 from webapp.console.pages import page_of, post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.core.tokens import digest
@@ -28,9 +30,15 @@ def door_log(request: StaffRequest) -> HttpResponse:
 
 @requires(Right.OPERATE)
 def unlock(request: StaffRequest) -> HttpResponse:
-    form = UnlockForm(post_data(request))
+    doors = [str(pk) for pk in DOORS.values_list("pk", flat=True)]
+    # The address keeps each tab's own door, and the session the last one for a new tab.
+    last = request.GET.get("station") or request.session.get("door")
+    chosen = doors[0] if len(doors) == 1 and not last else last
+    form = UnlockForm(post_data(request), initial={"station": chosen})
     if submit_form(form, unlocking.unlock_by_hand, actor=request.user):
-        messages.success(request, f"{form.cleaned_data['station']} is unlocked.")
-        return redirect("unlock")
-    has_doors = Station.objects.filter(reported__has_relay=True).exists()
-    return render(request, "doors/unlock.html", {"form": form, "has_doors": has_doors})
+        station = form.cleaned_data["station"]
+        request.session["door"] = str(station.pk)
+        messages.success(request, f"{station} was unlocked at {timezone.localtime():%H:%M:%S}.")
+        return redirect(reverse("unlock", query={"station": station.pk}))
+    context = {"form": form, "has_doors": doors or form.is_bound}
+    return render(request, "doors/unlock.html", context)

@@ -20,7 +20,7 @@ from webapp.stations.printable_wrist import sheet_pdf
 
 @requires(Right.ADMINISTER)
 def set_up(request: StaffRequest, station_id: UUID) -> HttpResponse:
-    station = get_object_or_404(Station, pk=station_id)
+    station = get_object_or_404(Station.objects.in_use(), pk=station_id)
     reason = skin_check.why_impossible(station)
     if station.skin_check or reason:
         return render(request, "stations/skin_check.html", {"station": station, "reason": reason})
@@ -30,7 +30,7 @@ def set_up(request: StaffRequest, station_id: UUID) -> HttpResponse:
 @require_POST
 @requires(Right.ADMINISTER)
 def measure(request: StaffRequest, station_id: UUID) -> HttpResponse:
-    station = get_object_or_404(Station, pk=station_id)
+    station = get_object_or_404(Station.objects.in_use(), pk=station_id)
     if (kind := request.POST.get("sample", "")) not in SkinTrial.Kind.values:
         raise BadRequest
     problem = ""
@@ -47,7 +47,7 @@ def measure(request: StaffRequest, station_id: UUID) -> HttpResponse:
 @require_POST
 @requires(Right.ADMINISTER)
 def change(request: StaffRequest, station_id: UUID) -> HttpResponse:
-    station = get_object_or_404(Station, pk=station_id)
+    station = get_object_or_404(Station.objects.in_use(), pk=station_id)
     try:
         match request.POST.get("action"):
             case "on":
