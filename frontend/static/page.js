@@ -1,9 +1,24 @@
-// What every page does: ask before a step that cannot be undone, and say when the server is away.
+// What every page does: ask before a step that cannot be undone, and say why a request failed.
 
+import "./live.js";
+import { explain, isTooLarge, notify } from "./notices.js";
+
+const REPEAT_WITHIN_MS = 5000;
+const lastSent = new WeakMap();
+
+// The server also takes a signed-in form only once. This covers signing in, and saves it the work.
 document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  if (event.defaultPrevented) return;
+  const form = event.target;
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  const files = [...new FormData(form).values()].filter((value) => value instanceof File);
+  const isRepeat = event.timeStamp - lastSent.get(form) < REPEAT_WITHIN_MS;
+  if (isRepeat || isTooLarge(files) || (question && !confirm(question))) event.preventDefault();
+  else lastSent.set(form, performance.now());
 });
+
+// A page that comes back from the browser's memory is out of date, and its forms are spent.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 // A refusal comes with words for the user, which take the place of the answer.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
@@ -15,9 +30,16 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
 });
 
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  document.querySelector("[data-offline]").hidden = detail.successful === true;
+  const { xhr, successful, requestConfig } = detail;
+  const isPoll = requestConfig.verb === "get";
+  const isRedirect = xhr.getResponseHeader("HX-Redirect");
+  const text = successful || isRedirect ? "" : explain(xhr.status, xhr.response);
+  notify(isPoll || !xhr.status ? "poll" : "action", text);
+  if (isPoll) return;
   // The last person's result must not pass for the next one's.
-  if (!detail.successful) document.querySelector("#outcome:has(.verdict)")?.replaceChildren();
-  // Otherwise the same file could not be chosen twice in a row.
-  if (detail.target?.id === "outcome" && detail.elt.matches("[hx-encoding]")) detail.elt.reset();
+  if (!successful) document.querySelector("#outcome:has(.verdict)")?.replaceChildren();
+  // On a phone the answer lies below the button that asked for it.
+  else if (detail.target.matches("[aria-live]")) detail.target.firstElementChild?.scrollIntoView({ block: "nearest" });
 });
+
+document.querySelector("[data-submit-at-once]")?.requestSubmit();

@@ -1,6 +1,7 @@
 // Shows a station's live picture. The messages are described in webapp/sockets/viewer.py.
 
 import { captureByItself, clearGuidance, drawGuidance } from "./guide.js";
+import { clearVerdict, notePresence, notePreviewLost } from "./verdict.js";
 
 const WATCH_EVERY_MS = 2000;
 const RECONNECT_AFTER_MS = 1500;
@@ -30,11 +31,14 @@ function show(label, tone, explanation = "") {
   part("cover").hidden = isReady = !explanation;
   part("leds").hidden = !isReady;
   captureButton.disabled = !isReady || captureButton.form.matches(".htmx-request");
-  if (!isReady) clearGuidance(panel);
+  if (isReady) return;
+  clearGuidance(panel);
+  notePreviewLost();
 }
 
 function showStatus(status) {
   if (status.taken) return show("In use", "warning", status.taken);
+  if (status.is_unpaired) return show("Not paired", "", "This station has been revoked. An admin can pair it again.");
   if (!status.online) {
     return show("Offline", "error", "This station is offline. Check its power and its network.");
   }
@@ -62,6 +66,7 @@ function receive({ data }) {
   if (status) showStatus(status);
   if (guidance && isReady) {
     drawGuidance(panel, guidance);
+    notePresence(guidance.has_wrist);
     automatic?.consider(guidance);
   }
 }
@@ -87,6 +92,7 @@ function wake() {
 picture.onload = picture.onerror = () => send({ type: "next" });
 subjects.onchange = () => {
   send({ type: "hold", subject: subjects.value });
+  clearVerdict();
   automatic?.rearm();
 };
 part("stations")?.addEventListener("change", ({ target }) => {

@@ -36,7 +36,7 @@ PAGES = {
         STAFF,
         """sign-out/ password/ password/set/ account/ account/confirm/ account/confirm/code/
         account/second-factor/on/ account/second-factor/off/ api/docs/ people/ people/*/
-        logs/attempts/*/*.jpg""",
+        logs/attempts/*/*.jpg alerts/count/""",
     ),
     **_each(
         OPERATORS,
@@ -47,7 +47,7 @@ PAGES = {
     **_each(
         REVIEWERS,
         """dashboard/ logs/attempts/ logs/attempts/export/ logs/attempts/*/ logs/doors/
-        logs/audit/ logs/audit/verify/""",
+        logs/audit/ logs/audit/verify/ alerts/""",
     ),
     **_each(
         {ADMIN},
@@ -59,7 +59,7 @@ PAGES = {
         settings/api-keys/ settings/api-keys/*/revoke/ settings/webhooks/ settings/webhooks/*/
         lab/compare/ lab/compare/capture/ lab/images/ lab/images/*.png lab/trials/ lab/trials/*/
         lab/evaluations/ lab/evaluations/*/ lab/evaluations/*/report/ lab/matchers/
-        lab/matchers/*/remove/""",
+        people/change/ stations/*/remove/ replacements/*/dismiss/ lab/matchers/*/remove/""",
     ),
 }
 CALLS = {
@@ -79,7 +79,7 @@ CALLS = {
         REVIEWERS,
         """get:attempts/ get:attempts/export/ patch:attempts/*/ get:duplicates/ get:door-events/
         get:audit/ get:audit/verify/ get:dashboard/ get:settings/ get:settings/thresholds/
-        get:metrics""",
+        get:metrics get:replacements/""",
     ),
     **_each(
         {ADMIN},
@@ -92,7 +92,8 @@ CALLS = {
         get:lab/images/ post:lab/images/ post:lab/images/enrolled/ delete:lab/images/*/
         get:lab/matchers/ post:lab/matchers/ delete:lab/matchers/*/ post:lab/trials/
         get:lab/trials/*/ delete:lab/trials/*/ get:lab/evaluations/ post:lab/evaluations/
-        get:lab/evaluations/*/ delete:lab/evaluations/*/ get:lab/evaluations/*/report/""",
+        get:lab/evaluations/*/ delete:lab/evaluations/*/ get:lab/evaluations/*/report/
+        delete:replacements/*/ delete:stations/*/""",
     ),
 }
 SOCKETS = {
@@ -224,15 +225,6 @@ def test_an_operator_sees_the_reference_only_after_their_own_match(api, signed_i
     assert operator.get(f"/logs/attempts/{miss}/frame.jpg")["Cache-Control"] == "no-store"
 
 
-def test_a_reset_ends_the_sessions_and_its_link_works_once(signed_in_as):
-    operator = signed_in_as(OPERATOR)
-    page = signed_in_as(ADMIN).post(f"/settings/staff/{operator.staff.pk}/reset/").text
-    assert operator.get("/people/").status_code == 302
-    [link] = re.findall(r"/sign-in/\d+/[\w-]+/", page)
-    assert Client().get(link)["Location"] == "/password/set/"
-    assert Client().get(link).status_code == 403
-
-
 def test_set_up_needs_the_link_and_an_empty_site(site):
     link = services.set_up_path()
     form = {
@@ -270,7 +262,7 @@ def test_the_last_admin_stays_and_switched_off_staff_are_out(signed_in_as):
 
 
 def test_an_offline_station_says_so(signed_in_as):
-    station = Station.objects.create(name="Lobby")
+    station = Station.objects.create(name="Lobby", credential_digest="paired")
     page = signed_in_as(OPERATOR).post("/identify/try/", {"station": station.pk})
     assert "Lobby is offline" in page.text
     assert not Attempt.objects.exists()

@@ -18,10 +18,13 @@ def refusal_response(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     """
     if request.path.startswith(("/api/", "/healthz")):
         return JsonResponse(refusal.as_json(), status=refusal.status, headers=refusal.headers)
-    template = "parts/problem.html" if "HX-Request" in request.headers else "refused.html"
+    is_part = "HX-Request" in request.headers
+    template = "parts/problem.html" if is_part else "refused.html"
     page = render_to_string(template, {"problem": refusal.message})
     headers = {**refusal.headers, "X-Refusal": refusal.code}
-    return HttpResponse(page, status=refusal.status, headers=headers)
+    # A refused click is answered like a form with errors, since a browser logs a 4xx as a fault.
+    is_answer = is_part and request.method == "POST" and refusal.code != "fault"
+    return HttpResponse(page, status=200 if is_answer else refusal.status, headers=headers)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate, ParamSpec, cast
 
+from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
@@ -40,5 +41,8 @@ class SignInRequiredMiddleware(LoginRequiredMiddleware):
     def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
         # htmx would follow a redirect, and put the sign-in page inside the current one.
         if getattr(request, "htmx", False):
-            return HttpResponseClientRedirect(reverse("account_login"))
+            messages.warning(request, "Your session has ended. Sign in to go on.")
+            page = cast(Any, request).htmx.current_url_abs_path
+            query = {"next": page} if page else None
+            return HttpResponseClientRedirect(reverse("account_login", query=query))
         return super().handle_no_permission(request, view_func)

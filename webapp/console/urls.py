@@ -3,14 +3,18 @@
 from allauth.account import views as allauth
 from allauth.mfa.base import views as second_factor
 from allauth.mfa.totp import views as totp
+from django.contrib.auth.decorators import login_not_required
 from django.urls import path
 
 from webapp.console.views import (
     accounts,
+    alerts,
     audit,
+    bulk,
     dashboard,
     doors,
     enrol,
+    importing,
     lab,
     match_log,
     people,
@@ -20,12 +24,14 @@ from webapp.console.views import (
     stations,
     webhooks,
 )
+from webapp.enrolments.models import Duplicate, Replacement
 
 # allauth's other pages need e-mail or let strangers sign up, so they get no address.
 _ACCOUNTS = [
     path("sign-in/", allauth.login, name="account_login"),
     path("sign-in/<int:staff_id>/<token>/", accounts.sign_in_by_link, name="sign-in-link"),
-    path("sign-out/", allauth.logout, name="account_logout"),
+    # It also gives up a sign-in that is waiting for its code.
+    path("sign-out/", login_not_required(allauth.logout), name="account_logout"),
     path("switched-off/", allauth.account_inactive, name="account_inactive"),
     path("password/", allauth.password_change, name="account_change_password"),
     path("password/set/", allauth.password_set, name="account_set_password"),
@@ -56,7 +62,20 @@ _RECOGNITION = [
     path("enrol/<uuid:person_id>/<side>/remove/", enrol.remove, name="remove-enrolment"),
     path("samples/<uuid:sample_id>.png", enrol.captured_frame, name="captured-frame"),
     path("people/enrol-folder/", enrol.from_folder, name="enrol-folder"),
-    path("duplicates/<int:duplicate_id>/dismiss/", enrol.dismiss, name="dismiss-duplicate"),
+    path("alerts/", alerts.alerts, name="alerts"),
+    path("alerts/count/", alerts.count, name="alert-count"),
+    path(
+        "duplicates/<int:alert_id>/dismiss/",
+        alerts.dismiss,
+        {"model": Duplicate},
+        name="dismiss-duplicate",
+    ),
+    path(
+        "replacements/<int:alert_id>/dismiss/",
+        alerts.dismiss,
+        {"model": Replacement},
+        name="dismiss-replacement",
+    ),
     path("logs/attempts/", match_log.log, name="log"),
     path("logs/attempts/export/", match_log.export, name="export-log"),
     path("logs/attempts/<uuid:attempt_id>/", match_log.attempt, name="attempt"),
@@ -69,8 +88,9 @@ _RECOGNITION = [
 _STATIONS = [
     path("stations/", stations.stations, name="stations"),
     path("stations/<uuid:station_id>/", stations.station, name="station"),
-    path("stations/<uuid:station_id>/pair/", stations.pair_again, name="pair-station"),
+    path("stations/<uuid:station_id>/pair/", stations.pair, name="pair-station"),
     path("stations/<uuid:station_id>/revoke/", stations.revoke, name="revoke-station"),
+    path("stations/<uuid:station_id>/remove/", stations.remove, name="remove-station"),
     path("stations/<uuid:station_id>/banks/", stations.banks, name="banks"),
     path("stations/<uuid:station_id>/skin/", skin_check.set_up, name="skin-check"),
     path("stations/<uuid:station_id>/skin/measure/", skin_check.measure, name="skin-measure"),
@@ -85,7 +105,8 @@ _STATIONS = [
 _PEOPLE = [
     path("people/", people.people, name="people"),
     path("people/add/", people.add_person, name="add-person"),
-    path("people/import/", people.import_file, name="import-people"),
+    path("people/import/", importing.import_file, name="import-people"),
+    path("people/change/", bulk.change_many, name="change-many"),
     path("people/groups/", people.groups, name="groups"),
     path("people/groups/<int:group_id>/remove/", people.remove_group, name="remove-group"),
     path("people/<uuid:person_id>/", people.person, name="person"),

@@ -32,21 +32,23 @@ def identify(request: StaffRequest) -> HttpResponse:
 
 @requires(Right.OPERATE)
 def choose_person(request: StaffRequest) -> HttpResponse:
-    query = request.GET.get("q", "")
-    people = find_people(query=query).filter(
-        Exists(Enrolment.objects.active().filter(person=OuterRef("pk")))
-    )
-    page = page_of(request, with_enrolments(people))
-    return render(request, "people/list.html", {"page": page, "query": query, "verifying": True})
+    people = find_people(query=(query := request.GET.get("q", "").strip()))
+    # A search also finds those who are not enrolled, and the page says that they are not.
+    if not query:
+        people = people.filter(Exists(Enrolment.objects.active().filter(person=OuterRef("pk"))))
+    context = {"page": page_of(request, with_enrolments(people)), "verifying": True}
+    return render(request, "people/list.html", context | {"chosen": {"q": query} if query else {}})
 
 
 @requires(Right.OPERATE)
 def verify(request: StaffRequest, person_id: UUID) -> HttpResponse:
-    context = {"person": get_object_or_404(Person, pk=person_id), **station_choice(request)}
+    person = get_object_or_404(Person, pk=person_id)
+    sides = list(person.enrolments.active().values_list("side", flat=True))
+    context = {"person": person, "is_enrolled": bool(sides), **station_choice(request)}
     # After an enrolment this page is its test, and leads on to the other side.
-    context |= {
-        step: s for step in ("enrolled", "then") if (s := request.GET.get(step)) in Side.values
-    }
+    if (enrolled := request.GET.get("enrolled")) in sides:
+        then = request.GET.get("then")
+        context |= {"enrolled": enrolled, "then": then in Side.values and then}
     return render(request, "attempts/recognise.html", context)
 
 
@@ -69,4 +71,6 @@ def outcome(request: StaffRequest, attempt_id: UUID) -> HttpResponse:
 
 def _outcome(request: StaffRequest, attempt: Attempt) -> HttpResponse:
     jobs.wait(attempt)
-    return render(request, "attempts/outcome.html", outcome_context(request, attempt))
+    tested = request.GET.get("enrolled")
+    context = outcome_context(request, attempt) | {"tested_side": tested in Side.values and tested}
+    return render(request, "attempts/outcome.html", context)
