@@ -81,7 +81,7 @@ def test_an_operators_day(site, page, snap, tmp_path):
     snap("enrol-folder")
 
 
-def test_an_auditors_day(site, page, snap):
+def test_an_auditors_day(site, page, snap, console_errors):
     ada = site.api.enrolled("Ada Example", png(ADA, 0), png(ADA, 1))
     site.api.enrolled("Ben Example", png(BEN, 0))
     site.api.enrol(site.api.add("Eve Example"), png(ADA, 3))
@@ -122,6 +122,7 @@ def test_an_auditors_day(site, page, snap):
     page.get_by_label("Flagged").check()
     steps.press(page, "Filter")
     expect(page.locator("tbody tr")).to_have_count(1)
+    assert not console_errors
     site.servers[0].kill()
     expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
 
@@ -177,6 +178,9 @@ def test_an_admins_day(site, page, snap):
     page.get_by_label("Authenticator code").fill(codes.generate(time.time()).decode())
     steps.press(page, "Switch on")
     steps.press(page, "Sign out")
+    sign_in(page, site, "admin")
+    steps.press(page, "Back to signing in")
+    expect(page.get_by_label("Username")).to_be_visible()
     sign_in(page, site, "admin")
     page.get_by_label("Code").fill(codes.generate(time.time() + 30).decode())
     snap("code")

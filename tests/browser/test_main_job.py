@@ -2,6 +2,7 @@
 
 import re
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -71,8 +72,10 @@ def test_enrol_verify_identify_and_review(page, camera_folder, tmp_path):
 
 def test_demo_with_the_simulator(page, snap, tmp_path):
     with Process("carpus", "demo", "--port", 0, folder=tmp_path) as demo:
+        assert httpx.get(demo.wait_for(LINK), follow_redirects=True).is_success
         page.goto(demo.wait_for(LINK))
         expect(page.get_by_text("Nobody is enrolled yet")).to_be_visible()
+        expect(page.get_by_text("all its data is deleted when it stops")).to_be_visible()
         eventually(lambda: steps.preview_brightness(page) > 60)
         snap("start")
         steps.add_person(page, "Ada Example", "A-1")
@@ -87,7 +90,7 @@ def test_demo_with_the_simulator(page, snap, tmp_path):
         for subject, decision in (
             ("Nobody", "Retry"),
             ("Stranger's wrist", "No match"),
-            ("Ada's wrist", "Match"),
+            ("Ada's left wrist", "Match"),
         ):
             page.get_by_label("Held up").select_option(subject)
             steps.capture(page)
@@ -117,12 +120,20 @@ def test_demo_with_the_simulator(page, snap, tmp_path):
         steps.capture(page)
         steps.expect_decision(page, "Match")
         snap("identify-tablet-dark")
+        # Past the page's own list, as when a real arm is lowered.
+        page.evaluate("""async () => {
+            const form = new FormData(document.querySelector("[data-capture]").form);
+            form.set("subject", "Nobody");
+            await fetch(`/stations/${form.get("station")}/hold/`, { method: "POST", body: form });
+        }""")
+        expect(page.get_by_text("was cleared when the wrist left")).to_be_visible()
+        assert "Ada" not in page.locator("#outcome").inner_text()
         assert demo.stop() == 0
         assert demo.led_states[-1] == "off"
     assert not list(tmp_path.glob("data*")) + list(tmp_path.rglob("*.key"))
 
 
-def test_setting_up_a_real_site(page, snap, tmp_path):
+def test_setting_up_a_real_site(page, snap, console_errors, tmp_path):
     (tmp_path / "frames").mkdir()
     (tmp_path / "frames/wrist.png").write_bytes(png(ADA, 0))
     bridge_run = ("carpus-bridge", "run", "--camera", "folder:frames", "--verbose")
@@ -185,6 +196,7 @@ def test_setting_up_a_real_site(page, snap, tmp_path):
         expect(tabs).to_have_text(["Identify", "Verify", "Unlock", "People"])
         assert page.goto(link).status == 403
         snap("spent-link")
+        assert "403" in console_errors.pop()
 
 
 def _fill_account(page, username):

@@ -30,7 +30,13 @@ def set_up_the_skin_check(page, snap, station_page):
         page.get_by_role("link", name="Download the test sheet").click()
     assert Path(download.value.path()).read_bytes().startswith(b"%PDF")
     measure(*["A flat print"] * 2, *["A print round an arm"] * 2)
-    measure("Ada's wrist", "Ben's wrist", "Cleo's wrist", "Stranger's wrist", "Ada's wrist")
+    measure(
+        "Ada's left wrist",
+        "Ben's left wrist",
+        "Cleo's left wrist",
+        "Stranger's wrist",
+        "Ada's left wrist",
+    )
     expect(page.get_by_text("Prints and skin are far apart under 740 nm")).to_be_visible()
     snap("skin-set-up")
     steps.press(page, "Switch the check on")
@@ -46,7 +52,7 @@ def test_guided_enrolment_calibration_and_an_unattended_door(page, snap, tmp_pat
         snap("guided")
         page.get_by_label("Held up").select_option("Nobody")
         expect(page.locator("[data-advice]")).to_contain_text("No wrist is in view")
-        page.get_by_label("Held up").select_option("Ada's wrist")
+        page.get_by_label("Held up").select_option("Ada's left wrist")
 
         steps.go_to(page, "Stations")
         page.get_by_role("link", name="Demo station").click()
@@ -97,7 +103,7 @@ def test_guided_enrolment_calibration_and_an_unattended_door(page, snap, tmp_pat
             expect(kiosk.get_by_role("heading")).to_have_text(words)
             assert "Ada" not in kiosk.content()
 
-        present("Ada's wrist", "No entry")
+        present("Ada's left wrist", "No entry")
         present("Stranger's wrist", "Not recognised")
         page.goto(person_page)
         page.get_by_role("link", name="Change access").click()
@@ -105,7 +111,7 @@ def test_guided_enrolment_calibration_and_an_unattended_door(page, snap, tmp_pat
         snap("access")
         page.get_by_role("button", name="Save").click()
         assert "Relay" not in demo.output
-        present("Ada's wrist", "Welcome")
+        present("Ada's left wrist", "Welcome")
         snap("kiosk", kiosk)
         demo.wait_for("Relay pin GPIO26 is pulsed")
         present("A print round an arm", "Try again")
@@ -121,7 +127,7 @@ def test_guided_enrolment_calibration_and_an_unattended_door(page, snap, tmp_pat
         steps.go_to(page, "Unlock")
         page.get_by_label("Reason").fill("Visitor with a bandage")
         page.get_by_role("button", name="Unlock").click()
-        expect(page.get_by_text("Demo station is unlocked.")).to_be_visible()
+        expect(page.get_by_text("Demo station was unlocked at")).to_be_visible()
         snap("unlock")
         steps.go_to(page, "Logs", "Door log")
         expect(page.locator("td:nth-child(3)")).to_have_text(

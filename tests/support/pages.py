@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -7,10 +8,20 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=20_000)
+# Tests stop their servers under open pages, which go on polling.
+_SERVER_STOPPED = re.compile(r"net::ERR_(CONNECTION_|EMPTY_)|^htmx:(sendError|afterRequest)")
 
 
 @pytest.fixture
-def page():
+def console_errors():
+    """What any tab logs as an error. A test that causes one on purpose checks it, and clears it."""
+    errors = []
+    yield errors
+    assert not [error for error in errors if not _SERVER_STOPPED.search(error)]
+
+
+@pytest.fixture
+def page(console_errors):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
         pytest.skip("Chromium is not on PATH.")
@@ -18,13 +29,13 @@ def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
-        faults = []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
+        page.context.on("weberror", lambda fault: console_errors.append(str(fault.error)))
+        page.context.on(
+            "console", lambda line: line.type == "error" and console_errors.append(line.text)
+        )
         page.on("dialog", lambda question: question.accept())
         yield page
         browser.close()
-    assert not faults
 
 
 @pytest.fixture
