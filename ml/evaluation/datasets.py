@@ -1,37 +1,32 @@
-"""Read a folder of labelled images, in any of the layouts that public data sets use."""
+"""Read labelled images from a folder or a ZIP file, and say what was found."""
 
 import io
 import re
+import unicodedata
 import zlib
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from lzma import LZMAError
 from pathlib import Path, PurePath
 from typing import TypeVar
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_LZMA, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from ml.arrays import Array
 from ml.errors import DataSetError, UnreadableImageError
+from ml.evaluation.layouts import label_paths
+from ml.evaluation.wording import counted
 from ml.images import check_file_size, decode_image, read_image
 
 _Name = TypeVar("_Name", bound=PurePath)
 
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".webp"}
-_NAMED_LAYOUTS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        # PUT: W_o026_L_S2_Nr1, where P in place of W is the palm.
-        r"(?P<part>[wp])_o(?P<person>\d+)_(?P<side>[lr])_s(?P<session>\d+)_nr\d+",
-        # NTUST-IB811: 001_L_M_S1_01
-        r"(?P<person>\d+)_(?P<side>[lr])_[mf]_s(?P<session>\d+)_\d+",
-        # Wilches: person_001_db1_L1
-        r"person_(?P<person>\d+)_db(?P<session>\d+)_(?P<side>[lr])\d+",
-    )
-]
-_SESSION = re.compile(r"(?:^|[/_ -])(?:session|series|s)[_ -]?(\d+)(?=[/_ -]|$)", re.IGNORECASE)
-_SESSION_FOLDER = re.compile(r"(?:session|series)[_ -]?\d+", re.IGNORECASE)
-_SIDE = re.compile(r"[/_ -](?:l|r|left|right)$", re.IGNORECASE)
+OTHER_BANKS = "other-banks"
+_IS_ENCRYPTED, _HAS_UTF8_NAME = 0x1, 0x800
+_EXPORTED_SAMPLE = re.compile(r"(.*/|)samples/(?:left|right)/[^/]+")
+_EXPORTED_WITHOUT_SIDE = re.compile(r"(.*/|)(?:attempts|samples/unfinished)/[^/]+")
 
 
 @dataclass(frozen=True)
@@ -45,40 +40,122 @@ class LabelledImage:
     read: Callable[[], Array] = field(compare=False, repr=False)
 
 
+@dataclass(frozen=True)
+class DataSet:
+    """`passed_over` has the names of the files that are left out, under the reason."""
+
+    images: list[LabelledImage]
+    passed_over: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def overview(self) -> list[str]:
+        """Sentences on how much was found, and on what was left out."""
+        hands = by_identity(self.images).values()
+        sessions = max(len({image.session for image in own}) for own in hands)
+        people = len({image.person for image in self.images})
+        return [
+            f"Found {counted(len(self.images), 'image')} of {counted(len(hands), 'hand')} of "
+            f"{counted(people, 'person', 'people')}, with up to {counted(sessions, 'session')} "
+            "for a hand.",
+            *(
+                f"Passed over {counted(len(names), 'file')}, such as {names[0]}: {reason}."
+                for reason, names in self.passed_over.items()
+            ),
+        ]
+
+    def listing(self) -> list[tuple[str, str, str]]:
+        """A row for each hand: its person, its name, and its images in each session."""
+        rows = []
+        for identity, own in by_identity(self.images).items():
+            counts = sorted(Counter(image.session for image in own).items())
+            sessions = ", ".join(f"{count} in session {session}" for session, count in counts)
+            rows.append((own[0].person, identity, sessions))
+        return rows
+
+
 def read_data_set(folder: Path) -> list[LabelledImage]:
+    return read_folder(folder).images
+
+
+def read_folder(folder: Path) -> DataSet:
     if not folder.is_dir():
         raise DataSetError(f"{folder} is not a folder.")
     files = (path for path in folder.rglob("*") if path.is_file())
     return label_images({p.relative_to(folder): partial(read_image, p) for p in files}, str(folder))
 
 
-def read_archive(content: bytes) -> list[LabelledImage]:
+def read_archive(content: bytes) -> DataSet:
     """A ZIP file of such a folder. Nothing is unpacked onto the disk."""
     try:
         archive = ZipFile(io.BytesIO(content))
     except (BadZipFile, ValueError, NotImplementedError) as error:
         raise DataSetError("The file is no ZIP archive, or is cut off.") from error
 
-    def read(member: ZipInfo) -> Array:
+    def read(member: ZipInfo, name: PurePath) -> Array:
         try:
             check_file_size(member.file_size)
             return decode_image(archive.read(member))
-        except (UnreadableImageError, BadZipFile, zlib.error, RuntimeError) as error:
-            raise DataSetError(f"{member.filename}: {error}") from error
+        except UnreadableImageError as error:
+            raise UnreadableImageError(f"{name}: {error}") from error
+        except (BadZipFile, zlib.error, LZMAError, OSError, EOFError, ValueError) as error:
+            raise UnreadableImageError(f"{name}: The archive is damaged here.") from error
 
-    members = {PurePath(member.filename): partial(read, member) for member in archive.infolist()}
+    members = {}
+    for member in archive.infolist():
+        if not member.filename.endswith(("/", "\\")):
+            _check_can_be_unpacked(member)
+            if (name := _path_of(member)) in members:
+                raise DataSetError(f"The archive holds two files called {name}.")
+            members[name] = partial(read, member, name)
     return label_images(members, "The archive")
 
 
-def label_images(files: Mapping[_Name, Callable[[], Array]], place: str) -> list[LabelledImage]:
-    images = [
-        _label(name, files[name])
+def _check_can_be_unpacked(member: ZipInfo) -> None:
+    if member.flag_bits & _IS_ENCRYPTED:
+        raise DataSetError("The archive has a password. Make one without.")
+    if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED, ZIP_BZIP2, ZIP_LZMA):
+        raise DataSetError(
+            "The archive is compressed in a way that Carpus cannot read. Make one with the usual "
+            "method, Deflate."
+        )
+
+
+def _path_of(member: ZipInfo) -> PurePath:
+    """PowerShell writes backslashes. A Mac writes UTF-8 without saying so, with accents apart."""
+    name = member.filename
+    if not member.flag_bits & _HAS_UTF8_NAME:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return PurePath(unicodedata.normalize("NFC", name).replace("\\", "/").lstrip("/"))
+
+
+def label_images(files: Mapping[_Name, Callable[[], Array]], place: str) -> DataSet:
+    visible = [
+        name
         for name in sorted(files, key=_natural_order)
-        if name.suffix.lower() in SUFFIXES and not any(p.startswith(".") for p in name.parts)
+        if not any(part.startswith((".", "__MACOSX")) for part in name.parts)
     ]
-    if not images:
-        raise DataSetError(f"{place} holds no PNG, JPEG, BMP, TIFF, PGM or WebP images.")
-    return images
+    exports = {found[1] for n in visible if (found := _EXPORTED_SAMPLE.fullmatch(n.as_posix()))}
+    names, passed_over = [], defaultdict(list)
+    for name in visible:
+        if reason := _why_passed_over(name, exports):
+            passed_over[reason].append(name.as_posix())
+        else:
+            names.append(name)
+    if not names:
+        raise DataSetError(f"{place} holds no PNG, JPEG, BMP, TIFF, PGM or WebP images of hands.")
+    labels = label_paths(names)
+    images = [LabelledImage(n.as_posix(), **vars(labels[n]), read=files[n]) for n in names]
+    return DataSet(images, dict(passed_over))
+
+
+def _why_passed_over(name: PurePath, exports: set[str]) -> str:
+    if name.suffix.lower() not in SUFFIXES:
+        return "not PNG, JPEG, BMP, TIFF, PGM or WebP"
+    if OTHER_BANKS in name.parts:
+        return "each further LED bank is a data set of its own"
+    if (found := _EXPORTED_WITHOUT_SIDE.fullmatch(name.as_posix())) and found[1] in exports:
+        return "a person's export names the hand only for enrolled samples"
+    return ""
 
 
 def by_identity(images: Iterable[LabelledImage]) -> dict[str, list[LabelledImage]]:
@@ -90,24 +167,3 @@ def by_identity(images: Iterable[LabelledImage]) -> dict[str, list[LabelledImage
 
 def _natural_order(name: PurePath) -> str:
     return re.sub(r"\d+", lambda number: number[0].zfill(12), name.as_posix().lower())
-
-
-def _label(name: PurePath, read: Callable[[], Array]) -> LabelledImage:
-    for layout in _NAMED_LAYOUTS:
-        if found := layout.fullmatch(name.stem):
-            part = "_palm" if found.groupdict().get("part", "").lower() == "p" else ""
-            identity = f"{found['person']}_{found['side'].upper()}{part}"
-            person, session = found["person"], int(found["session"])
-            break
-    else:
-        identity = "/".join(p for p in name.parent.parts if not _SESSION_FOLDER.fullmatch(p))
-        if not identity:
-            raise DataSetError(
-                f"Cannot tell whose image {name} is. Put each hand's images in a folder of its own."
-            )
-        session_folders = [p for p in name.parent.parts if _SESSION_FOLDER.fullmatch(p)]
-        # A file that is called s3 alone is sample 3; s3_1 is from session 3.
-        stem = name.stem if re.search(r"\d\D+\d", name.stem) else ""
-        found = _SESSION.search("/".join([*session_folders, stem]))
-        person, session = _SIDE.sub("", identity), int(found[1]) if found else 1
-    return LabelledImage(name.as_posix(), identity, person, session, read)

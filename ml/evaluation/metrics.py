@@ -7,24 +7,48 @@ from typing import Any
 import numpy as np
 
 from ml.arrays import Array
+from ml.evaluation.mislabelling import labelling_warnings
 from ml.evaluation.protocol import Comparisons
+from ml.evaluation.wording import counted
 from ml.method import Method
 
 _RESAMPLES = 300
+# With fewer trials, one error moves a rate by over five points.
+_FEWEST_TRIALS = 20
+_STRICT_FMR = 1e-4
 
 
 @dataclass(frozen=True)
 class Rate:
-    """A share from 0 to 1, with its 95% interval."""
+    """A share from 0 to 1, with its 95% interval.
+
+    `shortfall` says what is lacking, if the comparisons are too few to measure it.
+    """
 
     value: float
     low: float
     high: float
+    trials: int
+    shortfall: str
 
     @property
     def interval(self) -> str:
         """Where no error was seen, resampling finds none either, which is no proof of none."""
         return f"{self.low:.3%} to {self.high:.3%}" if self.low < self.high else "no interval"
+
+    @property
+    def figure(self) -> str:
+        """The rate as a report gives it."""
+        if self.shortfall:
+            return "too few"
+        return f"{self.value:.3%}" if self.value else f"0 of {self.trials:,}"
+
+    @property
+    def remark(self) -> str:
+        """How far the figure can be trusted."""
+        if self.shortfall or self.value:
+            return self.shortfall or self.interval
+        return f"under {300 / self.trials:.2g}%, if the trials were independent"
 
 
 class ErrorCurve:
@@ -93,9 +117,28 @@ class Evaluation:
         lows, highs = np.nanpercentile(resampled, [2.5, 97.5], axis=0)
         measured = self._weighted_rates(np.ones(len(owners)))
         return {
-            name: Rate(value, low, high)
+            name: Rate(value, low, high, *self._trials_and_shortfall(name))
             for (name, value), low, high in zip(measured.items(), lows, highs, strict=True)
         }
+
+    @property
+    def warnings(self) -> list[str]:
+        return labelling_warnings(self.plan, self.scores, self.method.threshold)
+
+    def _trials_and_shortfall(self, rate: str) -> tuple[int, str]:
+        probes, hands = self.scores.shape
+        strangers = (probes * (hands - 1), "non-mated comparisons")
+        needs = {
+            "FMR at the threshold": [(_FEWEST_TRIALS, *strangers)],
+            "FTE": [(_FEWEST_TRIALS, hands, "hands")],
+        }.get(rate, [(_FEWEST_TRIALS, probes, "probes")])
+        trials = needs[0][1]
+        if rate == "FNMR at FMR 0.01%":
+            needs.insert(0, (round(1 / _STRICT_FMR), *strangers))
+        for least, count, kind in needs:
+            if count < least:
+                return trials, f"needs {least:,} {kind}, and has {count:,}"
+        return trials, ""
 
     def _weighted_rates(self, hands: Array) -> dict[str, float]:
         """`hands` says how many times each enrolled hand, and so each of its probes, counts."""
@@ -112,7 +155,7 @@ class Evaluation:
         true_pairs, false_pairs = (share(column, probes) for column in accepted.T)
         return {
             "EER": _equal_error(fmr, fnmr)[0],
-            "FNMR at FMR 0.01%": fnmr[np.argmax(fmr <= 1e-4 + 1e-12)],
+            "FNMR at FMR 0.01%": fnmr[np.argmax(fmr <= _STRICT_FMR + 1e-12)],
             "FMR at the threshold": fmr[shipped],
             "FNMR at the threshold": fnmr[shipped],
             "FTA": share([probe in refusals for probe in plan.probes], probes),
@@ -128,21 +171,18 @@ class Evaluation:
         plan = self.plan
         strangers = int((~self.mated).sum())
         false_matches = int((self.matches & ~self.mated).sum())
+        missed = int((~self.matches & self.mated).sum())
         lines = [
             self.method.fitting,
             f"An image takes {self.extraction_milliseconds:.1f} ms and a pair "
             f"{1000 * self.comparisons.seconds_a_pair:.2f} ms. A template has "
             f"{self.template_bytes:,} bytes.",
             f"{len(plan.enrolments)} hands, {len(plan.probes)} mated and {strangers} non-mated "
-            f"comparisons, {len(self.refusals)} images refused.",
-            f"At the threshold of {self.method.threshold:.3g}: {false_matches} false matches and "
-            f"{int((~self.matches & self.mated).sum())} false non-matches.",
+            f"comparisons, {counted(len(self.refusals), 'image')} refused.",
+            f"At the threshold of {self.method.threshold:.3g}: "
+            f"{counted(false_matches, 'false match', 'false matches')} and "
+            f"{counted(missed, 'false non-match', 'false non-matches')}.",
         ]
-        if not false_matches:
-            lines.append(
-                f"No error in {strangers} independent trials would bound the FMR at "
-                f"{min(1, 3 / strangers):.3%} (95%). These are not independent, so it is looser."
-            )
         if plan.is_single_session:
             lines.append(
                 "There is one capture session, so each hand's first half of samples was enrolled "

@@ -9,7 +9,7 @@ from typing import Any, Generic
 import numpy as np
 
 from ml.arrays import Array
-from ml.errors import DataSetError, PoorFrameError
+from ml.errors import DataSetError, Flaw, PoorFrameError
 from ml.evaluation.datasets import LabelledImage, by_identity
 from ml.method import Features, Method
 from ml.progress import tracked
@@ -41,9 +41,10 @@ class Plan:
 
 
 def plan_for(images: Sequence[LabelledImage]) -> Plan:
-    is_single_session = len({image.session for image in images}) == 1
+    hands = by_identity(images)
+    is_single_session = all(len({image.session for image in own}) == 1 for own in hands.values())
     enrolments, probes = {}, []
-    for identity, own in by_identity(images).items():
+    for identity, own in hands.items():
         own = sorted(own, key=lambda image: image.session)
         first_session = sum(image.session == own[0].session for image in own)
         count = math.ceil(len(own) / 2) if is_single_session else first_session
@@ -73,14 +74,19 @@ class Extraction(Generic[Features]):
             self.seconds.append(time.perf_counter() - start)
         self._all_enrolments = [self._usable(images) for images in plan.enrolments.values()]
         self.enrolments = [enrolment for enrolment in self._all_enrolments if enrolment]
+        self.probes = self._usable(plan.probes)
 
     def table(self, compare: Callable[[list[Features], list[list[Features]]], Array]) -> Array:
         """Probes x enrolments, with NaN where either side was refused."""
+        can_compare = self.probes and self.enrolments
+        return self.with_refusals(compare(self.probes, self.enrolments) if can_compare else np.nan)
+
+    def with_refusals(self, scores: Array | float) -> Array:
+        """From the scores of the usable probes and enrolments, to the whole table."""
         rows = np.array([probe in self.features for probe in self.plan.probes])
         columns = np.array([bool(enrolment) for enrolment in self._all_enrolments])
         table = np.full((len(rows), len(columns)), np.nan)
-        if rows.any() and columns.any():
-            table[np.ix_(rows, columns)] = compare(self._usable(self.plan.probes), self.enrolments)
+        table[np.ix_(rows, columns)] = scores
         return table
 
     def _usable(self, images: list[LabelledImage]) -> list[Features]:
@@ -102,7 +108,7 @@ def compare_all(method: Method[Features], plan: Plan) -> Comparisons:
     extraction = Extraction(method.extract, plan)
     if not extraction.enrolments:
         flaw = next(iter(extraction.refusals.values()))
-        raise DataSetError(f"{method.name} refused every image to enrol, the first as {flaw}.")
+        raise DataSetError(f"It refused every image to enrol. For the first: {Flaw(flaw).advice}")
     method, features = method.fitted_to(extraction.enrolments), extraction.features
     start = time.perf_counter()
     pair_scores = [

@@ -7,8 +7,10 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ml.arrays import Array, fit_within
-from ml.evaluation import charts
+from ml.evaluation import Failure, charts
+from ml.evaluation.datasets import DataSet
 from ml.evaluation.metrics import Evaluation
+from ml.evaluation.wording import MEANINGS
 from ml.images import data_url, encode_png
 
 _WORST = 5
@@ -22,13 +24,21 @@ class _Pair:
     pictures: list[str]
 
 
-def render_report(evaluations: Sequence[Evaluation], title: str) -> str:
+def render_report(
+    evaluations: Sequence[Evaluation],
+    title: str,
+    data_set: DataSet | None = None,
+    failures: Sequence[Failure] = (),
+) -> str:
     templates = Environment(
         loader=PackageLoader("ml.evaluation", "."), autoescape=True, undefined=StrictUndefined
     )
     together = (charts.det_chart, charts.cmc_chart)
     return templates.get_template("report.html").render(
         title=title,
+        data_set=data_set,
+        failures=failures,
+        meanings=MEANINGS,
         evaluations=evaluations,
         charts=[data_url(chart(evaluations), "svg+xml") for chart in together],
         score_chart=lambda evaluation: data_url(charts.score_chart(evaluation), "svg+xml"),

@@ -10,9 +10,11 @@ from ml.evaluation.metrics import Evaluation
 from ml.spreadsheets import as_text
 
 
-def write_scores(evaluations: Sequence[Evaluation], file: TextIO) -> None:
-    """With several methods, a last column tells them apart."""
-    width = 4 if len(evaluations) == 1 else 5
+def write_scores(
+    evaluations: Sequence[Evaluation], file: TextIO, names_methods: bool = False
+) -> None:
+    """With `names_methods`, a last column tells the methods apart."""
+    width = 5 if names_methods else 4
     writer = csv.writer(file)
     writer.writerow(["probe", "reference", "score", "match", "method"][:width])
     for evaluation in evaluations:

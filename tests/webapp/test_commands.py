@@ -55,6 +55,7 @@ def test_compare_names_a_bad_file(tmp_path, name, cause):
 def test_evaluate_writes_scores_and_a_report(tmp_path):
     write_data_set(tmp_path / "set", (ADA, BEN), sessions=[(0, 1)])
     result = carpus(tmp_path, "evaluate", "set", "--scores", "s.csv", "--report", "r.html")
+    assert result.stdout.startswith("Found 4 images of 2 hands of 2 people")
     assert "one capture session" in result.stdout
     with open(tmp_path / "s.csv") as file:
         assert [row["match"] for row in csv.DictReader(file)] == ["1", "0", "0", "1"]

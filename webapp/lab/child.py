@@ -99,7 +99,7 @@ def _picture(pixels: Array) -> str:
 def _report(methods: list[Method[Any]], order: WorkOrder) -> str:
     from ml.evaluation.report import render_report
 
-    images = read_archive(order.archive) if order.archive else _synthetic_images()
+    images = read_archive(order.archive).images if order.archive else _synthetic_images()
     if len(images) > _MOST_IMAGES:
         raise EngineError(f"The lab takes {_MOST_IMAGES:,} images. Use `carpus evaluate` for more.")
     evaluations = []
@@ -117,7 +117,7 @@ def _synthetic_images() -> list[LabelledImage]:
         for wrist in _SYNTHETIC_WRISTS
         for capture, session in enumerate(_SYNTHETIC_SESSIONS)
     }
-    return label_images(files, "The synthetic set")
+    return label_images(files, "The synthetic set").images
 
 
 def _send_progress(method: str, place: int, methods: int, step: str, share: float) -> None:
