@@ -14,10 +14,10 @@ from ml.evaluation.protocol import Extraction, plan_for
 from ml.methods import SHIPPED, load_method
 from ml.methods.masks import generated_label
 from ml.methods.unet_matchers import Segmenter
-from ml.methods.wlpp_lbpv import DISTANCES, WEIGHTS, WlppLbpv
+from ml.methods.wlpp_lbpv import DISTANCES, WEIGHTS, PublishedWlppLbpv
 
 _FITTING_SETS = {
-    **dict.fromkeys(["unet-siamese", "unet-cnn", "wlpp-lbpv"], SETS),
+    **dict.fromkeys(["unet-siamese", "unet-cnn", "wlpp-lbpv", "wlpp-lbpv:aligned"], SETS),
     **dict.fromkeys(["mcmt", "mcmt:aligned", "carpus:thermal"], ("thermal",)),
 }
 _PARTS_LEFT_OUT: dict[str, tuple[dict[str, Any], tuple[float, ...]]] = {
@@ -37,13 +37,9 @@ def run(data: Path, split: str) -> None:
     for name, sets in _FITTING_SETS.items():
         for each in sets:
             found = evaluate(load_method(name), read_data_set(data / each / split))
-            eer, fnmr, *_, accuracy, f1 = (rate.value for rate in found.rates.values())
-            row(
-                f"`{name}`",
-                f"`{each}`",
-                f"{eer:.2%}",
-                *(f"{rate:.1%}" for rate in (fnmr, accuracy, f1)),
-            )
+            eer, fnmr, *_, accuracy, f1 = found.rates.values()
+            others = ("too few" if r.shortfall else f"{r.value:.1%}" for r in (fnmr, accuracy, f1))
+            row(f"`{name}`", f"`{each}`", f"{eer.value:.2%}", *others)
 
 
 def run_times(data: Path, split: str) -> None:
@@ -77,10 +73,10 @@ def _dice(images: list[LabelledImage]) -> None:
 def _leave_one_part_out(training: list[LabelledImage], images: list[LabelledImage]) -> None:
     row = table("Left out", *(f"{name.title()}: enrolled, others" for name in DISTANCES))
     for label, (switches, weights) in _PARTS_LEFT_OUT.items():
-        extraction = Extraction(WlppLbpv(**switches).extract, plan_for(training))
+        extraction = Extraction(PublishedWlppLbpv(**switches).extract, plan_for(training))
         cells = []
         for distance in DISTANCES:
-            trained = WlppLbpv(distance, **switches).trained_on(extraction, weights)
+            trained = PublishedWlppLbpv(distance, **switches).trained_on(extraction, weights)
             both = (evaluate(replace(trained, refits=refits), images) for refits in (True, False))
             cells.append(", ".join(f"{each.curve.equal_error()[0]:.1%}" for each in both))
         row(label, *cells)

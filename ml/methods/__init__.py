@@ -17,8 +17,9 @@ METHODS = {
     "wlpp-lbpv": "Wavelets and local binary patterns, for palms",
     "wlpp-lbpv:cosine": "The same, by cosine distance",
     "wlpp-lbpv:manhattan": "The same, by Manhattan distance",
+    "wlpp-lbpv:aligned": "The same, after registering the two images",
     "mcmt": "Minutiae tree, for thermal faces",
-    "mcmt:aligned": "The same, with the strings aligned",
+    "mcmt:aligned": "The same, compared by its geometry",
     "carpus:thermal": "The engine's alignment, for thermal faces",
 }
 
@@ -38,14 +39,18 @@ def load_method(name: str, weights: Path = SHIPPED) -> Method[Any]:
 
         return ThermalEngine.load()
     if family == "mcmt":
-        from ml.methods.mcmt import Mcmt
+        from ml.methods.mcmt import AlignedMcmt, Mcmt
 
-        return Mcmt(aligned=bool(variant))
+        return AlignedMcmt() if variant else Mcmt()
     try:
-        if family == "wlpp-lbpv":
-            from ml.methods.wlpp_lbpv import WlppLbpv
+        if name == "wlpp-lbpv:aligned":
+            from ml.methods.wlpp_aligned import AlignedWlppLbpv
 
-            return WlppLbpv.load(weights, variant or "euclidean")
+            return AlignedWlppLbpv.load(weights, "euclidean")
+        if family == "wlpp-lbpv":
+            from ml.methods.wlpp_lbpv import PublishedWlppLbpv
+
+            return PublishedWlppLbpv.load(weights, variant or "euclidean")
         from ml.methods.unet_matchers import UNetSiamese, unet_cnn
 
         return UNetSiamese(weights) if name == "unet-siamese" else unet_cnn(weights)

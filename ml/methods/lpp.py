@@ -10,7 +10,6 @@ from scipy.spatial import KDTree
 from ml.arrays import Array
 
 _NEIGHBOURS = 3
-_VARIANCE_KEPT = 0.8
 _SHARE_OF_AXES = 0.8
 
 
@@ -23,13 +22,13 @@ class Projection:
         return np.asarray((samples - self.mean) @ self.axes)
 
 
-def fit_lpp(samples: Array) -> Projection:
+def fit_lpp(samples: Array, variance_kept: float = 0.8) -> Projection:
     """On a graph of nearest neighbours with heat-kernel weights. `samples` has one in each row."""
     mean = samples.mean(axis=0)
     # With more features than samples the problem is singular, so PCA comes first.
     _, strengths, principal = np.linalg.svd(samples - mean, full_matrices=False)
     explained = np.cumsum(strengths**2)
-    principal = principal[: np.searchsorted(explained, _VARIANCE_KEPT * explained[-1]) + 1].T
+    principal = principal[: np.searchsorted(explained, variance_kept * explained[-1]) + 1].T
     points = (samples - mean) @ principal
 
     count = len(points)

@@ -1,6 +1,7 @@
 """Thermal faces by "Face Veins Based MCMT Technique for Personal Identification", 2015.
 
-A score is the share of the longer string's edges that agree within 5 pixels, from 0 to 1.
+As published, a score is the share of the longer string's edges that agree within 5 pixels. Aligned,
+it is the share of minutiae and edges that agree in place. Both run from 0 to 1.
 """
 
 from collections.abc import Sequence
@@ -12,7 +13,8 @@ from skimage.morphology import remove_small_objects, thin
 from ml.arrays import Array, erode, stretched, to_bytes
 from ml.engine.locate import Limb
 from ml.errors import Flaw, PoorFrameError
-from ml.method import Method
+from ml.method import Features, Method
+from ml.methods.minutiae_geometry import PlacedTree, agreement, placed_tree
 from ml.methods.minutiae_tree import (
     IdentificationString,
     find_minutiae,
@@ -28,27 +30,7 @@ _VEIN_SHARE = 0.25
 _PICTURE_ZOOM = 4
 
 
-class Mcmt(Method[IdentificationString]):
-    threshold = 0.8
-    fitting = "Nothing was fitted. The threshold is the paper's."
-
-    def __init__(self, aligned: bool = False) -> None:
-        self.name = "mcmt:aligned" if aligned else "mcmt"
-        self._agreeing = _agreeing_when_aligned if aligned else _agreeing_in_place
-
-    def extract(self, frame: Array) -> IdentificationString:
-        face = find_face(frame)
-        return identification_string(_minutiae(_skeleton(_top_hat(_diffused(face), face), face)))
-
-    def compare(
-        self, probe: IdentificationString, enrolment: Sequence[IdentificationString]
-    ) -> float:
-        return max(
-            self._agreeing(np.abs(probe.lengths[:, None] - sample.lengths) <= _TOLERANCE)
-            / max(len(probe.lengths), len(sample.lengths))
-            for sample in enrolment
-        )
-
+class _OnSkeleton(Method[Features]):
     def stages(self, frame: Array) -> dict[str, Array]:
         face = find_face(frame)
         diffused = _diffused(face)
@@ -60,6 +42,42 @@ class Mcmt(Method[IdentificationString]):
             "Skeleton": to_bytes(skeleton),
             "Minutiae tree": _tree_picture(skeleton),
         }
+
+
+class Mcmt(_OnSkeleton[IdentificationString]):
+    name = "mcmt"
+    threshold = 0.8
+    fitting = "Nothing was fitted. The threshold is the paper's."
+
+    def extract(self, frame: Array) -> IdentificationString:
+        return identification_string(_minutiae(_skeleton_in(frame)))
+
+    def compare(
+        self, probe: IdentificationString, enrolment: Sequence[IdentificationString]
+    ) -> float:
+        return max(
+            int((np.abs(probe.lengths[:, None] - sample.lengths) <= _TOLERANCE).trace())
+            / max(len(probe.lengths), len(sample.lengths))
+            for sample in enrolment
+        )
+
+
+class AlignedMcmt(_OnSkeleton[PlacedTree]):
+    name = "mcmt:aligned"
+    threshold = 0.14
+    fitting = "Its tolerances and its threshold were chosen on the training faces."
+
+    def extract(self, frame: Array) -> PlacedTree:
+        skeleton = _skeleton_in(frame)
+        return placed_tree(skeleton, _minutiae(skeleton))
+
+    def compare(self, probe: PlacedTree, enrolment: Sequence[PlacedTree]) -> float:
+        return max(agreement(probe, sample) for sample in enrolment)
+
+
+def _skeleton_in(frame: Array) -> Array:
+    face = find_face(frame)
+    return _skeleton(_top_hat(_diffused(face), face), face)
 
 
 def _diffused(face: Limb) -> Array:
@@ -89,18 +107,6 @@ def _minutiae(skeleton: Array) -> Array:
     if len(points) < 2:
         raise PoorFrameError(Flaw.FEW_VEINS)
     return points
-
-
-def _agreeing_in_place(agrees: Array) -> int:
-    return int(agrees.trace())
-
-
-def _agreeing_when_aligned(agrees: Array) -> int:
-    """The longest common subsequence, so that one lost minutia does not shift all the rest."""
-    longest = np.zeros(agrees.shape[1] + 1, int)
-    for row in agrees:
-        longest[1:] = np.maximum.accumulate(np.maximum(longest[1:], longest[:-1] + row))
-    return int(longest[-1])
 
 
 def _tree_picture(skeleton: Array) -> Array:

@@ -15,6 +15,7 @@ WAVELETS = ("db2", "sym2")
 LEVEL = 3
 _SIGMA, _LENGTH = 5.0, 21
 _NEIGHBOURS, _RADIUS = 8, 1
+PATTERNS = _NEIGHBOURS + 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,7 @@ def binary_patterns(image: Array, kind: str = "uniform") -> Array:
 def lbpv(image: Array) -> Array:
     """The histogram of rotation-invariant uniform patterns, each weighted by its local variance."""
     codes, variance = binary_patterns(image).astype(int), binary_patterns(image, "var")
-    return np.bincount(codes.ravel(), variance.ravel(), _NEIGHBOURS + 2)
+    return np.bincount(codes.ravel(), variance.ravel(), PATTERNS)
 
 
 def _z_normalised(values: Array) -> Array:

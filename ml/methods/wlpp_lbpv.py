@@ -4,10 +4,11 @@ A score is 1 less the fused distance to the nearest sample, where 1 is the mean 
 the samples that the method was fitted on.
 """
 
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 import pywt
@@ -28,11 +29,15 @@ DISTANCES = {"euclidean": "euclidean", "cosine": "cosine", "manhattan": "cityblo
 WEIGHTS = tuple(np.linspace(0, 1, 21))
 _VECTORS = ("wavelets", "patterns")
 _MOST_FOR_SCALE = 500
+_Features = TypeVar("_Features", bound=PalmFeatures)
 
 
 @dataclass(eq=False)
-class WlppLbpv(Method[PalmFeatures]):
+class WlppLbpv(Method[_Features]):
     """`weight` is the share of the wavelets' distance. The three switches leave a part out."""
+
+    variance_kept: ClassVar[float] = 0.8
+    file: ClassVar[str] = "wlpp-lbpv.npz"
 
     distance: str = "euclidean"
     uses_filter: bool = True
@@ -48,8 +53,8 @@ class WlppLbpv(Method[PalmFeatures]):
         self.name = f"wlpp-lbpv:{self.distance}".removesuffix(":euclidean")
 
     @classmethod
-    def load(cls, folder: Path, distance: str) -> "WlppLbpv":
-        with np.load(folder / "wlpp-lbpv.npz") as stored:
+    def load(cls, folder: Path, distance: str) -> Self:
+        with np.load(folder / cls.file) as stored:
             weight, threshold, *scales = stored[distance].tolist()
             return cls(
                 distance,
@@ -63,8 +68,25 @@ class WlppLbpv(Method[PalmFeatures]):
                 scales=tuple(scales),
             )
 
-    def extract(self, frame: Array) -> PalmFeatures:
-        return features_of(self._enhanced(frame))
+    @classmethod
+    def train(cls, images: Sequence[LabelledImage], folder: Path, distances: Iterable[str]) -> None:
+        """Write the file that `load` reads."""
+        extraction = Extraction(cls().extract, plan_for(images))
+        stored: dict[str, Array] = {}
+        for distance in distances:
+            trained = cls(distance).trained_on(extraction)
+            stored[distance] = np.array([trained.weight, trained.threshold, *trained.scales])
+        for vector, projection in zip(_VECTORS, trained.projections, strict=True):
+            stored[f"{vector} mean"] = projection.mean.astype(np.float32)
+            stored[f"{vector} axes"] = projection.axes.astype(np.float32)
+        folder.mkdir(parents=True, exist_ok=True)
+        np.savez(folder / cls.file, allow_pickle=False, fitting=trained.fitting, **stored)
+
+    @abstractmethod
+    def nearest_distances(
+        self, probes: Sequence[_Features], enrolments: Sequence[Sequence[_Features]]
+    ) -> list[Array]:
+        """Probes x enrolments, for the global vector and for the local one."""
 
     def stages(self, frame: Array) -> dict[str, Array]:
         enhanced = self._enhanced(frame)
@@ -78,20 +100,16 @@ class WlppLbpv(Method[PalmFeatures]):
             "Local binary patterns": stretched(palm_features.binary_patterns(enhanced)),
         }
 
-    def compare(self, probe: PalmFeatures, enrolment: Sequence[PalmFeatures]) -> float:
+    def compare(self, probe: _Features, enrolment: Sequence[_Features]) -> float:
         return float(self.compare_all([probe], [enrolment])[0, 0])
 
     def compare_all(
-        self, probes: Sequence[PalmFeatures], enrolments: Sequence[Sequence[PalmFeatures]]
+        self, probes: Sequence[_Features], enrolments: Sequence[Sequence[_Features]]
     ) -> Array:
-        samples = [sample for enrolment in enrolments for sample in enrolment]
-        wavelets, patterns = (
-            best_of_each(1 - distances / scale, enrolments)
-            for distances, scale in zip(self._distances(probes, samples), self.scales, strict=True)
-        )
+        wavelets, patterns = self._scores(probes, enrolments)
         return np.asarray(self.weight * wavelets + (1 - self.weight) * patterns)
 
-    def fitted_to(self, enrolments: Sequence[Sequence[PalmFeatures]]) -> Self:
+    def fitted_to(self, enrolments: Sequence[Sequence[_Features]]) -> Self:
         if not self.refits:
             return self
         fitting = (
@@ -101,13 +119,14 @@ class WlppLbpv(Method[PalmFeatures]):
         return replace(self._fitted(enrolments), fitting=fitting)
 
     def trained_on(
-        self, extraction: Extraction[PalmFeatures], weights: Sequence[float] = WEIGHTS
+        self, extraction: Extraction[_Features], weights: Sequence[float] = WEIGHTS
     ) -> Self:
         """The weight with the lowest equal error rate, and the threshold at that rate."""
         fitted = self._fitted(extraction.enrolments)
-        wavelets, patterns = (
-            extraction.table(replace(fitted, weight=weight).compare_all) for weight in (1, 0)
-        )
+        if not extraction.probes:
+            raise DataSetError(f"{self.name} needs a usable second image of a hand to train on.")
+        scores = fitted._scores(extraction.probes, extraction.enrolments)
+        wavelets, patterns = map(extraction.with_refusals, scores)
         mated = extraction.plan.mated
         (_, threshold), weight = min(
             (ErrorCurve(weight * wavelets + (1 - weight) * patterns, mated).equal_error(), weight)
@@ -119,12 +138,18 @@ class WlppLbpv(Method[PalmFeatures]):
         )
         return replace(fitted, weight=weight, threshold=threshold, fitting=fitting)
 
+    def _scores(
+        self, probes: Sequence[_Features], enrolments: Sequence[Sequence[_Features]]
+    ) -> list[Array]:
+        distances = self.nearest_distances(probes, enrolments)
+        return [1 - each / scale for each, scale in zip(distances, self.scales, strict=True)]
+
     def _fitted(self, enrolments: Sequence[Sequence[PalmFeatures]]) -> Self:
         samples = [sample for enrolment in enrolments for sample in enrolment]
         if len(samples) < 2:
             raise DataSetError(f"{self.name} needs two usable images or more to fit on.")
         vectors = _stacked(samples) if self.uses_lpp else []
-        fitted = replace(self, projections=tuple(map(fit_lpp, vectors)))
+        fitted = replace(self, projections=tuple(fit_lpp(v, self.variance_kept) for v in vectors))
         some = samples[:: len(samples) // _MOST_FOR_SCALE + 1]
         return replace(fitted, scales=tuple(d.mean() + 1e-9 for d in fitted._distances(some, some)))
 
@@ -141,17 +166,15 @@ class WlppLbpv(Method[PalmFeatures]):
         return matched_filter(region) if self.uses_filter else region.astype(np.float32)
 
 
-def train_wlpp_lbpv(images: Sequence[LabelledImage], folder: Path) -> None:
-    extraction = Extraction(WlppLbpv().extract, plan_for(images))
-    stored: dict[str, Array] = {}
-    for distance in DISTANCES:
-        trained = WlppLbpv(distance).trained_on(extraction)
-        stored[distance] = np.array([trained.weight, trained.threshold, *trained.scales])
-    for vector, projection in zip(_VECTORS, trained.projections, strict=True):
-        stored[f"{vector} mean"] = projection.mean.astype(np.float32)
-        stored[f"{vector} axes"] = projection.axes.astype(np.float32)
-    folder.mkdir(parents=True, exist_ok=True)
-    np.savez(folder / "wlpp-lbpv.npz", allow_pickle=False, fitting=trained.fitting, **stored)
+class PublishedWlppLbpv(WlppLbpv[PalmFeatures]):
+    def extract(self, frame: Array) -> PalmFeatures:
+        return features_of(self._enhanced(frame))
+
+    def nearest_distances(
+        self, probes: Sequence[PalmFeatures], enrolments: Sequence[Sequence[PalmFeatures]]
+    ) -> list[Array]:
+        samples = [sample for enrolment in enrolments for sample in enrolment]
+        return [-best_of_each(-each, enrolments) for each in self._distances(probes, samples)]
 
 
 def _stacked(samples: Sequence[PalmFeatures]) -> list[Array]:

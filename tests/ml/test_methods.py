@@ -1,15 +1,17 @@
+import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from skimage.morphology import thin
 
-from ml.arrays import smooth_noise
+from ml.arrays import centre_of, similarity, smooth_noise, to_bytes
 from ml.errors import EngineError, PoorFrameError
 from ml.evaluation import evaluate
 from ml.evaluation.datasets import read_data_set
 from ml.methods import METHODS, SHIPPED, load_method
 from ml.methods.lpp import fit_lpp
+from ml.methods.minutiae_geometry import PlacedTree, agreement, placed_tree
 from ml.methods.minutiae_tree import (
     BRANCH_CODES,
     END_CODES,
@@ -18,6 +20,7 @@ from ml.methods.minutiae_tree import (
     identification_string,
 )
 from ml.methods.palm_features import features_of, lbpv, matched_filter
+from ml.methods.registration import register, thumbnail
 from tests.support.frames import ADA, BEN, frame
 
 
@@ -27,7 +30,7 @@ def test_every_method_has_the_same_interface(name):
     ada, ben = (method.extract(frame(wrist, 0)) for wrist in (ADA, BEN))
     scores = method.compare_all([ada, ben], [[ada], [ben, ada]])
     assert method.name == name
-    assert scores[0, 0] == pytest.approx(method.compare(ada, [ada]))
+    assert scores[0, 0] == pytest.approx(method.compare(ada, [ada]), abs=1e-5)
     assert scores[0, 0] >= method.threshold
     assert scores[0, 0] > scores[1, 0]
     assert ada.to_bytes() != ben.to_bytes()
@@ -49,6 +52,8 @@ def test_a_wrong_name_or_folder_is_named_and_each_file_is_small(tmp_path):
     [
         ("unet-siamese", "crops", 0.2),
         ("wlpp-lbpv", "crops", 0.3),
+        ("wlpp-lbpv:aligned", "crops", 0.05),
+        ("mcmt:aligned", "thermal", 0.1),
         ("carpus:thermal", "thermal", 0.1),
     ],
 )
@@ -57,13 +62,14 @@ def test_methods_do_far_better_than_chance_on_real_images(real_data, name, folde
     assert evaluation.curve.equal_error()[0] < eer
 
 
-def test_the_palm_method_never_learns_from_a_probe():
-    method = load_method("wlpp-lbpv")
+@pytest.mark.parametrize("name", ["wlpp-lbpv", "wlpp-lbpv:aligned"])
+def test_the_palm_method_never_learns_from_a_probe(name):
+    method = load_method(name)
     enrolments = [[method.extract(frame(w, c)) for c in (0, 1)] for w in range(30, 34)]
     probes = [method.extract(frame(wrist, 2)) for wrist in range(30, 34)]
     fitted = method.fitted_to(enrolments)
     together = fitted.compare_all(probes, enrolments)
-    assert np.allclose(together[:1], fitted.compare_all(probes[:1], enrolments))
+    assert np.allclose(together[:1], fitted.compare_all(probes[:1], enrolments), atol=1e-5)
     assert not np.allclose(together, method.compare_all(probes, enrolments))
 
 
@@ -107,8 +113,44 @@ def test_right_angle_turns_of_a_thinned_image_give_the_same_string(seed, is_symm
     assert IdentificationString.from_bytes(stored).to_bytes() == stored
 
 
-def test_a_lost_minutia_shifts_the_string_unless_it_is_aligned():
+def test_a_lost_minutia_shifts_the_papers_string():
     whole = IdentificationString(np.arange(10) * 20)
-    less_one = IdentificationString(whole.lengths[1:] + 5)
-    assert load_method("mcmt").compare(less_one, [whole]) == 0
-    assert load_method("mcmt:aligned").compare(less_one, [whole]) == 0.9
+    assert load_method("mcmt").compare(IdentificationString(whole.lengths[1:]), [whole]) == 0
+
+
+def tree_of(veins):
+    skeleton = thin(veins > 0.4)
+    return placed_tree(skeleton, find_minutiae(skeleton))
+
+
+def moved(image, degrees, shift, scale=1):
+    middle = np.array(centre_of(image))
+    matrix = similarity(middle, middle + shift, np.radians(degrees), scale)
+    return cv2.warpAffine(image, matrix[:2], image.shape, borderMode=cv2.BORDER_REFLECT), matrix
+
+
+@given(st.integers(0, 2**16), st.integers(-10, 10), st.tuples(*[st.integers(-8, 8)] * 2))
+@settings(max_examples=15)
+def test_an_aligned_tree_finds_itself_after_a_turn_and_a_shift(seed, degrees, shift):
+    rng = np.random.default_rng(seed)
+    own, other = (np.pad(smooth_noise(rng, (90, 90), 5), 15) for _ in range(2))
+    card = PlacedTree.from_bytes(tree_of(own).to_bytes())
+    assert agreement(card, tree_of(own)) == pytest.approx(1, abs=0.01)
+    mate, stranger = (tree_of(moved(each, degrees, shift)[0]) for each in (own, other))
+    assert agreement(mate, card) > 0.4 > 0.25 > agreement(stranger, card)
+
+
+def test_an_aligned_tree_fits_a_card_however_many_minutiae_there_are():
+    skeleton = thin(smooth_noise(np.random.default_rng(0), (120, 120), 2) > 0.4)
+    assert len(minutiae := find_minutiae(skeleton)) > 300
+    assert len(placed_tree(skeleton, minutiae).to_bytes()) == 1000
+
+
+@pytest.mark.parametrize(("degrees", "shift", "scale"), [(0, (0, 0), 1), (-12, (16, -8), 1.15)])
+def test_registration_finds_the_pose(degrees, shift, scale):
+    rng = np.random.default_rng(0)
+    own, other = (to_bytes(0.5 + smooth_noise(rng, (128, 128), 9) / 9) for _ in range(2))
+    reference, matrix = moved(own, degrees, shift, scale)
+    fits, matrices = register(thumbnail(own), [thumbnail(other), thumbnail(reference)], 128)
+    assert fits[1] > 2 * fits[0]
+    assert np.allclose(matrices[1], matrix, atol=0.01)

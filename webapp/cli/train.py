@@ -46,9 +46,11 @@ def run(options: Namespace) -> None:
 
         train_paper_method(recipe)
     else:
-        from ml.methods.wlpp_lbpv import train_wlpp_lbpv
+        from ml.methods.wlpp_aligned import AlignedWlppLbpv
+        from ml.methods.wlpp_lbpv import DISTANCES, PublishedWlppLbpv
 
-        train_wlpp_lbpv(images, options.out)
+        PublishedWlppLbpv.train(images, options.out, DISTANCES)
+        AlignedWlppLbpv.train(images, options.out, ["euclidean"])
     print(f"Ready. To use it, pass --method {options.method} --weights {options.out}")
 
 
