@@ -51,9 +51,9 @@ def load_method(name: str, weights: Path = SHIPPED) -> Method[Any]:
             from ml.methods.wlpp_lbpv import PublishedWlppLbpv
 
             return PublishedWlppLbpv.load(weights, variant or "euclidean")
-        from ml.methods.unet_matchers import UNetSiamese, unet_cnn
+        from ml.methods.unet_matchers import load_unet_matcher
 
-        return UNetSiamese(weights) if name == "unet-siamese" else unet_cnn(weights)
+        return load_unet_matcher(name, weights)
     except (OSError, ValueError, KeyError) as error:
         raise EngineError(
             f"{weights} holds no weights from `carpus train --method {family}`: {error}"
@@ -62,10 +62,8 @@ def load_method(name: str, weights: Path = SHIPPED) -> Method[Any]:
 
 def load_own_matcher(name: str, content: bytes, weights: Path = SHIPPED) -> Method[Any]:
     """A user's TFLite file, which takes two masks and gives a probability."""
-    from ml.methods.pair_network import PairNetwork, check_apart
-    from ml.methods.unet_matchers import UNetPairs
+    from ml.methods.own_matcher import check_apart, own_matcher
 
     limit_threads(1)
-    check_apart(content)
-    fitting = "The matcher is the user's own. Its masks come from the U-Net of unet-siamese."
-    return UNetPairs(OWN_MATCHER + name, fitting, weights, PairNetwork(content), zoom=1)
+    check_apart(content, weights)
+    return own_matcher(OWN_MATCHER + name, content, weights)

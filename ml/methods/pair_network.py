@@ -1,23 +1,19 @@
 """Any TFLite file that takes two masks and gives the probability that they match."""
 
 import math
-import os
-import signal
 from typing import Any
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
-from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from ml.arrays import Array
 from ml.engine.runtime import Lender
 from ml.errors import MatcherError
+from ml.evaluation.wording import counted
 from ml.methods.masks import PAPER_SIZE
 
-MAX_BYTES = 90 * 2**20
 _SIDES = range(8, 2049)
 _MOST_VALUES = 2**24
-_TRIAL_SECONDS = 30
 _WANTED = "A matcher takes two masks and gives one probability."
 
 
@@ -36,12 +32,18 @@ class PairNetwork:
         with self._interpreters.borrow() as interpreter:
             for details, mask in zip(self._inputs, (probe, reference), strict=True):
                 interpreter.set_tensor(details["index"], _as_declared(mask, details))
-            interpreter.invoke()
+            try:
+                interpreter.invoke()
+            except RuntimeError as error:
+                raise MatcherError("The matcher failed on a pair of masks.") from error
             value = float(interpreter.get_tensor(self._output["index"]).item())
         step, zero = self._output["quantization"]
         probability = (value - zero) * step if step else value
         if not -0.01 <= probability <= 1.01:
-            raise MatcherError(f"The matcher gave {probability:g}, which is not from 0 to 1.")
+            raise MatcherError(
+                f"The matcher gave {probability:g}, which may be a distance. It must give the "
+                "probability of a match, from 0 to 1."
+            )
         return float(probability)
 
     def _open(self) -> Any:
@@ -49,7 +51,8 @@ class PairNetwork:
         inputs, outputs = interpreter.get_input_details(), interpreter.get_output_details()
         if (len(inputs), len(outputs)) != (2, 1):
             raise MatcherError(
-                f"The file has {len(inputs)} inputs and {len(outputs)} outputs. {_WANTED}"
+                f"The file has {counted(len(inputs), 'input')} and "
+                f"{counted(len(outputs), 'output')}. {_WANTED}"
             )
         for details in inputs:
             declared = details["shape_signature"].tolist()
@@ -62,29 +65,6 @@ class PairNetwork:
         if (values := math.prod(interpreter.get_output_details()[0]["shape"].tolist())) != 1:
             raise MatcherError(f"The file gives {values} values. {_WANTED}")
         return interpreter
-
-
-def check_apart(content: bytes) -> None:
-    """Try a file in a process of its own: a damaged one can crash LiteRT, or never return."""
-    if len(content) > MAX_BYTES:
-        raise MatcherError(f"The file is over the limit of {MAX_BYTES >> 20} MB.")
-    with ProcessPoolExecutor(1) as pool:
-        try:
-            pool.submit(_try_out, content).result()
-        except BrokenProcessPool:
-            raise MatcherError(
-                f"The file crashed LiteRT, or took over {_TRIAL_SECONDS} s for one pair."
-            ) from None
-
-
-def _try_out(content: bytes) -> None:
-    os.nice(19)
-    signal.alarm(_TRIAL_SECONDS)
-    try:
-        network = PairNetwork(content)
-        network(*(np.eye(*shape, dtype=np.float32) for shape in network.shapes))
-    except (ValueError, RuntimeError, TypeError, MemoryError) as error:
-        raise MatcherError(f"The file is no TFLite model that runs here: {error}") from None
 
 
 def _mask_shape(shape: Any) -> tuple[int, int]:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from ml.method import Features, Method, best_of_each
 from ml.methods.masks import ZOOM, Mask, enhanced, generated_label, placed
 from ml.methods.pair_network import PairNetwork
 from ml.progress import tracked
+
+UNET, SIAMESE_RECORD = "unet.tflite", "unet-siamese.json"
 
 
 class Segmenter:
@@ -33,9 +36,9 @@ class Segmenter:
 class _OnMasks(Method[Features]):
     threshold = 0.5
 
-    def __init__(self, name: str, fitting: str, weights: Path) -> None:
+    def __init__(self, name: str, fitting: str, unet: bytes) -> None:
         self.name, self.fitting = name, fitting
-        self.segment = Segmenter((weights / "unet.tflite").read_bytes())
+        self.segment = Segmenter(unet)
 
     def stages(self, frame: Array) -> dict[str, Array]:
         return {
@@ -54,10 +57,9 @@ class Embedding:
 
 
 class UNetSiamese(_OnMasks[Embedding]):
-    def __init__(self, weights: Path) -> None:
-        record = json.loads((weights / "unet-siamese.json").read_text())
-        super().__init__("unet-siamese", record["fitting"], weights)
-        self._arm = Network((weights / "unet-siamese.tflite").read_bytes())
+    def __init__(self, name: str, unet: bytes, arm: bytes, record: dict[str, Any]) -> None:
+        super().__init__(name, record["fitting"], unet)
+        self._arm = Network(arm)
         self._slope, self._offset = record["slope"], record["offset"]
 
     def extract(self, frame: Array) -> Embedding:
@@ -72,11 +74,9 @@ class UNetSiamese(_OnMasks[Embedding]):
 class UNetPairs(_OnMasks[Mask]):
     """The matcher sees both masks at once, so nothing of a comparison can be prepared."""
 
-    def __init__(
-        self, name: str, fitting: str, weights: Path, network: PairNetwork, zoom: float
-    ) -> None:
-        super().__init__(name, fitting, weights)
-        self._network, self._zoom = network, zoom
+    def __init__(self, name: str, fitting: str, unet: bytes, network: PairNetwork) -> None:
+        super().__init__(name, fitting, unet)
+        self._network = network
 
     def extract(self, frame: Array) -> Mask:
         return self.segment(frame)
@@ -96,10 +96,12 @@ class UNetPairs(_OnMasks[Mask]):
         return [self._network(first, second) for second in references]
 
     def _input(self, mask: Mask, side: int) -> Array:
-        return placed(mask.veins, self._network.shapes[side], self._zoom)
+        return placed(mask.veins, self._network.shapes[side], ZOOM)
 
 
-def unet_cnn(weights: Path) -> UNetPairs:
-    fitting = json.loads((weights / "unet-cnn.json").read_text())["fitting"]
-    network = PairNetwork((weights / "unet-cnn.tflite").read_bytes())
-    return UNetPairs("unet-cnn", fitting, weights, network, ZOOM)
+def load_unet_matcher(name: str, weights: Path) -> Method[Any]:
+    record = json.loads((weights / f"{name}.json").read_text())
+    unet, matcher = ((weights / file).read_bytes() for file in (UNET, f"{name}.tflite"))
+    if name == "unet-siamese":
+        return UNetSiamese(name, unet, matcher, record)
+    return UNetPairs(name, record["fitting"], unet, PairNetwork(matcher))

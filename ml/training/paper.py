@@ -16,8 +16,9 @@ from ml.arrays import Array
 from ml.errors import DataSetError, PoorFrameError
 from ml.evaluation.datasets import LabelledImage
 from ml.evaluation.protocol import plan_for
+from ml.methods.associated_files import with_files
 from ml.methods.masks import enhanced, generated_label, placed
-from ml.methods.unet_matchers import Segmenter
+from ml.methods.unet_matchers import UNET, Segmenter
 from ml.training import paper_networks
 from ml.training.loop import Batch, use_threads
 from ml.training.networks import Tensor, to_litert
@@ -61,7 +62,7 @@ def train_paper_method(recipe: PaperRecipe) -> None:
     if not examples:
         raise DataSetError("No image in the folder shows skin.")
     plan = plan_for(list(examples))
-    segment = Segmenter(_train_unet(recipe, list(examples.values())))
+    segment = Segmenter(unet := _train_unet(recipe, list(examples.values())))
     masks = {image: segment(image.read()).veins for image in examples}
 
     def pairs(rng: np.random.Generator) -> Iterator[Batch]:
@@ -77,8 +78,12 @@ def train_paper_method(recipe: PaperRecipe) -> None:
     if recipe.method == "unet-siamese":
         record |= paper_networks.verdict_of(network)
         network = network.get_layer("arm")
-    (recipe.out / f"{recipe.method}.tflite").write_bytes(to_litert(network, quantised=True))
-    (recipe.out / f"{recipe.method}.json").write_text(json.dumps(record, indent=2) + "\n")
+    record_name, record_file = f"{recipe.method}.json", f"{json.dumps(record, indent=2)}\n".encode()
+    # With these inside it, the file scores the same when it is given alone, as a user's matcher.
+    files = {UNET: unet, record_name: record_file}
+    matcher = with_files(to_litert(network, quantised=True), files)
+    (recipe.out / f"{recipe.method}.tflite").write_bytes(matcher)
+    (recipe.out / record_name).write_bytes(record_file)
 
 
 def _train_unet(recipe: PaperRecipe, examples: list[tuple[Array, Array]]) -> bytes:
@@ -90,7 +95,7 @@ def _train_unet(recipe: PaperRecipe, examples: list[tuple[Array, Array]]) -> byt
 
     _fit(unet, _UNET, images, recipe.unet_epochs, recipe.checkpoints("unet"))
     content = to_litert(unet, quantised=True)
-    (recipe.out / "unet.tflite").write_bytes(content)
+    (recipe.out / UNET).write_bytes(content)
     return content
 
 

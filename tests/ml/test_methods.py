@@ -9,7 +9,7 @@ from ml.arrays import centre_of, similarity, smooth_noise, to_bytes
 from ml.errors import EngineError, PoorFrameError
 from ml.evaluation import evaluate
 from ml.evaluation.datasets import read_data_set
-from ml.methods import METHODS, SHIPPED, load_method
+from ml.methods import METHODS, SHIPPED, load_method, load_own_matcher
 from ml.methods.lpp import fit_lpp
 from ml.methods.minutiae_geometry import PlacedTree, agreement, placed_tree
 from ml.methods.minutiae_tree import (
@@ -154,3 +154,13 @@ def test_registration_finds_the_pose(degrees, shift, scale):
     fits, matrices = register(thumbnail(own), [thumbnail(other), thumbnail(reference)], 128)
     assert fits[1] > 2 * fits[0]
     assert np.allclose(matrices[1], matrix, atol=0.01)
+
+
+def test_the_shipped_matchers_score_the_same_as_a_users_own():
+    for name in ("unet-cnn", "unet-siamese"):
+        own = load_own_matcher("mine", (SHIPPED / f"{name}.tflite").read_bytes())
+        scores = [
+            method.compare(method.extract(frame(ADA, 0)), [method.extract(frame(BEN, 0))])
+            for method in (own, load_method(name))
+        ]
+        assert scores[0] == scores[1]

@@ -43,18 +43,20 @@ def test_each_method_trains_into_one_folder_and_is_then_compared(tmp_path):
         )
         assert result.returncode == 0, result.stderr
         assert ("unet: epoch" in result.stderr) == (method == methods[0])
-    command = (
-        "evaluate",
-        "set",
-        "--method",
-        ",".join(methods),
-        "--weights",
-        "w",
-        "--scores",
-        "s.csv",
+    command = ("evaluate", "set", "--method", ",".join([*methods, "wlpp-lbpv:aligned"]))
+    result = run("carpus", *command, "--weights", "w", "--scores", "s.csv", folder=tmp_path)
+    assert "Trained on 9 images of 3 people" in result.stdout
+
+    (tmp_path / "distance.tflite").write_bytes(distance().convert())
+    files = "w/unet-siamese.tflite,distance.tflite,w/unet-cnn.tflite"
+    alone = run(
+        "carpus", "evaluate", "set", "--method", files, "--scores", "own.csv", folder=tmp_path
     )
-    assert "Trained on 9 images of 3 people" in run("carpus", *command, folder=tmp_path).stdout
-    assert (tmp_path / "s.csv").read_text().count(",unet-cnn") == 9
+    assert alone.returncode == 2
+    assert "distance.tflite has no result" in alone.stderr
+    built_in, own = ((tmp_path / name).read_text().splitlines() for name in ("s.csv", "own.csv"))
+    assert len(built_in) == 1 + 4 * 9
+    assert [line.replace("tflite:", "") for line in own] == built_in[: 1 + 2 * 9]
 
 
 def matcher(shape, kind, verdict=None, top=1):
@@ -69,6 +71,10 @@ def matcher(shape, kind, verdict=None, top=1):
     return tf.lite.TFLiteConverter.from_concrete_functions(
         [function.get_concrete_function()], function
     )
+
+
+def distance():
+    return matcher((1, 32, 32, 1), "float32", lambda a, b: tf.reduce_mean(tf.abs(a - b)))
 
 
 def quantised():
@@ -105,13 +111,14 @@ def test_a_matcher_gets_masks_of_the_size_and_type_that_it_declares(converter, s
     [
         (lambda: b"junk", "no TFLite model"),
         (lambda: (SHIPPED / "unet-cnn.tflite").read_bytes()[:-4000], "no TFLite model|crashed"),
-        (lambda: (SHIPPED / "unet.tflite").read_bytes(), "1 inputs"),
+        (lambda: (SHIPPED / "unet.tflite").read_bytes(), "1 input and"),
         (lambda: matcher((1, 128), "float32").convert(), "no mask"),
         (lambda: matcher((1, 8, 8, 1), "float32", tf.add).convert(), "gives 64 values"),
         (
-            lambda: matcher((8, 8), "float32", lambda a, b: tf.reduce_sum(a + b)).convert(),
-            "gave 16",
+            lambda: matcher((64, 64), "float32", lambda a, b: tf.norm(a - b)).convert(),
+            "may be a distance",
         ),
+        (lambda: distance().convert(), "seems to give a distance"),
     ],
 )
 def test_a_broken_or_wrongly_shaped_file_names_its_cause(content, cause):

@@ -60,10 +60,11 @@ def _store_image(image: LabImage, png: bytes, actor: AuditActor) -> LabImage:
 
 
 def add_matcher(*, name: str, file: "UploadedFile[bytes]", actor: AuditActor) -> Matcher:
-    from ml.methods.pair_network import check_apart
+    from ml.methods import SHIPPED
+    from ml.methods.own_matcher import check_apart
 
     try:
-        check_apart(content := file.read())
+        check_apart(content := file.read(), SHIPPED)
     except EngineError as error:
         raise Refusal("unusable_matcher", str(error)) from error
     with write_transaction():
