@@ -123,7 +123,10 @@ def test_a_bridge_that_talks_nonsense_is_dropped_and_shown_offline(browser, stat
 
 
 def test_an_oversized_request_is_refused_before_it_is_read(browser):
-    response = browser.post("/api/v1/identify/", files={"image": bytes(101 * 2**20)})
+    large = {"image": bytes(101 * 2**20)}
+    page = browser.post("/lab/evaluations/", files=large, headers={"Accept": "text/html"})
+    assert re.search("<h1>That did not work.*100 MB in all", page.text, re.S)
+    response = browser.post("/api/v1/identify/", files=large)
     assert response.status_code == 413
     assert "25 MB" in response.json()["detail"]
 

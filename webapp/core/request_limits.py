@@ -6,6 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 from django.conf import settings
+from django.template.loader import render_to_string
 
 from ml.images import MAX_BYTES
 from webapp.core.errors import Refusal, busy
@@ -40,7 +41,7 @@ class RequestLimitMiddleware:
             if parts[-1]["type"] != "http.disconnect":
                 await self._serve(kind, scope, parts, send)
         except Refusal as refusal:
-            await _refuse(send, refusal)
+            await _refuse(send, refusal, wants_page=kind == "pages" and _accepts_html(scope))
         finally:
             self._bytes_held -= sum(len(part.get("body", b"")) for part in parts)
 
@@ -68,8 +69,15 @@ def _check_size(headers: dict[bytes, bytes]) -> None:
         raise Refusal("too_large", message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
 
 
-async def _refuse(send: Any, refusal: Refusal) -> None:
-    named = {"Content-Type": "application/json", **refusal.headers}
+def _accepts_html(scope: dict[str, Any]) -> bool:
+    return b"text/html" in dict(scope["headers"]).get(b"accept", b"")
+
+
+async def _refuse(send: Any, refusal: Refusal, wants_page: bool) -> None:
+    body, kind = json.dumps(refusal.as_json()), "application/json"
+    if wants_page:
+        body, kind = render_to_string("refused.html", {"problem": refusal.message}), "text/html"
+    named = {"Content-Type": kind, **refusal.headers}
     headers = [(name.encode(), value.encode()) for name, value in named.items()]
     await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
-    await send({"type": "http.response.body", "body": json.dumps(refusal.as_json()).encode()})
+    await send({"type": "http.response.body", "body": body.encode()})
