@@ -16,6 +16,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from webapp.core import vault
+from webapp.core.clock import time_ahead
 from webapp.core.database import write_transaction
 
 KEPT_FOR = timedelta(minutes=15)
@@ -28,7 +29,7 @@ class Memo:
 
     def read(self) -> Any:
         """Return the value, or None if there is none or it has expired."""
-        row = Session.objects.filter(pk=self.key, expire_date__gt=timezone.now()).first()
+        row = Session.objects.filter(pk=self.key, expire_date__range=time_ahead(KEPT_FOR)).first()
         return row and json.loads(vault.unseal(b64decode(row.session_data), self.key))
 
     @write_transaction()

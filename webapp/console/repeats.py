@@ -2,12 +2,14 @@
 
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from http import HTTPStatus
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
+from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
@@ -67,7 +69,9 @@ class RepeatedFormMiddleware(MiddlewareMixin):
         self, request: HttpRequest, response: HttpResponseBase
     ) -> HttpResponseBase:
         if memo := vars(request).get("answer_memo"):
-            _keep_answer(memo, request, response)
+            # The form has had its effect, and must not be reported as a failure now.
+            with suppress(DatabaseError):
+                _keep_answer(memo, request, response)
             announce(UUID(memo.key))
         return response
 
