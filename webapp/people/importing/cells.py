@@ -139,7 +139,7 @@ def read_text(cell: Cell, heading: str, longest: int) -> str:
     if len(text) > longest:
         raise ValueError(f"The {heading} is longer than {longest} characters.")
     if re.search(r"[\x00-\x1f]", text):
-        raise ValueError(f"The {heading} has a line break in it. Is a quotation mark left open?")
+        raise ValueError(f"The {heading} has a line break or a control character in it.")
     return text
 
 
