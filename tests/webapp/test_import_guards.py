@@ -166,7 +166,7 @@ def test_a_change_made_during_an_import_is_not_undone(api, case):
 
 
 def test_a_large_import_takes_turns_and_can_be_finished_after_an_outage(api, monkeypatch):
-    sheet = "ID,Name\n" + "".join(f"N{n},New\n" for n in range(450))
+    sheet = "ID,Name\n" + "".join(f"N{n},New\n" for n in range(250))
     write = applying._write
 
     def write_until_the_disk_is_full(*arguments):
@@ -176,5 +176,5 @@ def test_a_large_import_takes_turns_and_can_be_finished_after_an_outage(api, mon
 
     with monkeypatch.context() as patched:
         patched.setattr(applying, "_write", write_until_the_disk_is_full)
-        assert "Only 200 people were imported" in send(api, sheet).json()["detail"]
-    assert send(api, sheet).json()["added"] == 250
+        assert "Only 100 people were imported" in send(api, sheet).json()["detail"]
+    assert send(api, sheet).json()["added"] == 150

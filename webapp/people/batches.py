@@ -6,8 +6,8 @@ from itertools import islice
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
-_SIZE = 200
-_PAUSE_SECONDS_A_SECOND = 0.5
+_SIZE = 100
+_PAUSE_SECONDS_A_SECOND = 0.25
 
 
 def batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
