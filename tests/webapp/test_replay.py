@@ -1,6 +1,8 @@
 """What a restore repeats from the ledger."""
 
+import json
 from contextlib import contextmanager
+from datetime import timedelta
 
 from allauth.mfa import signals
 from allauth.mfa.models import Authenticator
@@ -99,3 +101,19 @@ def test_a_copy_unlocks_no_door(api):
     SiteRecord.objects.update(is_copy=True)
     unlock = api.call("post", f"stations/{door.pk}/unlock/", reason="A drill")
     assert (refusal(unlock), door.events.count()) == ((409, "site_is_copy"), 0)
+
+
+def test_a_ledger_of_a_restore_under_the_first_release_counts_from_the_backups_date(api, settings):
+    people = [api.add(name) for name in ("Ada", "Ben")]
+    lines = [
+        [str(timezone.now() + timedelta(days)), 9, "", "person.erased", f"person:{person}", {}]
+        for person, days in zip(people, (-1, 1), strict=True)
+    ]
+    old = settings.SITE.ledger(f"{settings.SITE.id}.20270102-175801-000000")
+    old.write_text("\n".join(map(json.dumps, lines)))
+    SiteRecord.objects.update(is_copy=True)
+    try:
+        promote()
+    finally:
+        old.unlink()
+    assert [person.name for person in Person.objects.all()] == ["Ada"]
