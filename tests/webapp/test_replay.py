@@ -96,11 +96,15 @@ def test_an_id_that_was_given_out_twice_widens_nobodys_access(api):
     assert not ApiKey.objects.get(pk=key).is_revoked
 
 
-def test_a_copy_unlocks_no_door(api):
+def test_a_copy_says_so_and_unlocks_no_door(api, signed_in_as):
+    operator = signed_in_as("operator")
+    assert "restored copy" not in operator.get("/people/").text
     door = Station.objects.create(channel="up", seen_at=timezone.now(), reported={"has_relay": 1})
     SiteRecord.objects.update(is_copy=True)
     unlock = api.call("post", f"stations/{door.pk}/unlock/", reason="A drill")
     assert (refusal(unlock), door.events.count()) == ((409, "site_is_copy"), 0)
+    assert "restored copy" in operator.get("/people/").text
+    assert api.call("patch", "settings/", is_copy=False).json()["is_copy"]
 
 
 def test_a_ledger_of_a_restore_under_the_first_release_counts_from_the_backups_date(api, settings):

@@ -18,7 +18,7 @@ from rest_framework.serializers import Serializer
 from webapp.console.forms.editing import EditForm
 from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
-from webapp.core.models import SiteRecord
+from webapp.core.models import COPY_NOTICE, SiteRecord
 from webapp.enrolments.models import Duplicate, Replacement
 
 
@@ -87,6 +87,7 @@ def site_context(request: HttpRequest) -> dict[str, Any]:
     return {
         "part": SimpleLazyObject(lambda: SiteRecord.current().part),
         "alert_count": cache(lambda: Duplicate.objects.count() + Replacement.objects.count()),
+        "copy_notice": cache(lambda: SiteRecord.current().is_copy and COPY_NOTICE),
         "is_demo": settings.IS_DEMO,
         "most_bytes": settings.MAX_REQUEST_BYTES,
     }

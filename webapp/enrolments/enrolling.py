@@ -49,8 +49,7 @@ def delete_enrolments(enrolments: QuerySet[Enrolment]) -> None:
 ANOTHER_WRIST, _DUPLICATE, _OTHER_SIDE = "another_wrist", "duplicate_wrist", "other_side"
 _STATUS = {
     **dict.fromkeys([ANOTHER_WRIST, _DUPLICATE, _OTHER_SIDE], HTTPStatus.CONFLICT),
-    "fault": HTTPStatus.SERVICE_UNAVAILABLE,
-    "rebuilding": HTTPStatus.SERVICE_UNAVAILABLE,
+    **dict.fromkeys(["fault", "rebuilding", "unavailable"], HTTPStatus.SERVICE_UNAVAILABLE),
 }
 
 

@@ -9,7 +9,7 @@ from webapp.core.models import SiteRecord
 class SettingsSerializer(serializers.ModelSerializer[SiteRecord]):
     class Meta:
         model = SiteRecord
-        fields = site_settings.SETTINGS
+        fields = (*site_settings.SETTINGS, "is_copy")
 
 
 class PreviewSerializer(serializers.Serializer[Any]):
