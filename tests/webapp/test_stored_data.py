@@ -91,7 +91,7 @@ def test_a_wrist_that_is_enrolled_again_during_its_search_matches(api, monkeypat
         assert outcome(recognise(png(ADA, 2))) == ("match", ada)
 
 
-def test_a_template_that_does_not_open_is_a_fault_until_it_is_repaired(api):
+def test_a_template_that_does_not_open_is_a_fault_until_it_is_repaired(api, signed_in_as):
     def answers():
         both = (api.verify(ada, png(ADA, 2)).json(), api.identify(png(ADA, 2)).json())
         return [(answer["decision"], answer["reason"]) for answer in both]
@@ -115,6 +115,7 @@ def test_a_template_that_does_not_open_is_a_fault_until_it_is_repaired(api):
     rebuilding.rebuild_all()
     assert answers() == [("retry", "fault")] * 2
     assert api.get("/healthz/ready").json() == {"status": "ready", "damaged_enrolments": 1}
+    assert "are damaged" in signed_in_as("auditor").get("/dashboard/").text
 
 
 def test_a_fault_in_the_engine_is_a_retry(api, monkeypatch):

@@ -4,6 +4,7 @@ from django.shortcuts import render
 from webapp.accounts.roles import Right
 from webapp.attempts.models import Decision
 from webapp.console.permissions import StaffRequest, requires
+from webapp.enrolments.damage import damaged_enrolments
 from webapp.enrolments.models import Duplicate, Enrolment, Replacement
 from webapp.enrolments.rebuilding import enrolments_to_rebuild
 from webapp.reports import chart, figures
@@ -30,6 +31,7 @@ def dashboard(request: StaffRequest) -> HttpResponse:
         "replacements": Replacement.objects.select_related("person")[:_MOST_LISTED],
         "to_rebuild": enrolments_to_rebuild().count(),
         "unusable": unusable[:_MOST_LISTED],
+        "damaged": damaged_enrolments().select_related("person")[:_MOST_LISTED],
         "latest": figures.LATEST_ATTEMPTS,
     }
     return render(request, "dashboard/dashboard.html", context)
