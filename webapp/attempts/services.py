@@ -45,7 +45,8 @@ def prepare_attempt(
 
 def submit_attempt(*, attempt: Attempt, file: bytes) -> Attempt:
     """Store a prepared attempt with its image file, and queue it for a decision."""
-    claimed, probe = attempt.person, Probe(attempt=attempt)
+    # Dated from before any pause or capture, so that an erasure meanwhile counts against it.
+    claimed, probe = attempt.person, Probe(attempt=attempt, created_at=attempt.touched_at)
     probe.seal("image", encode_probe(file))
 
     @write_transaction()
