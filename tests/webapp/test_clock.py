@@ -2,6 +2,7 @@ from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from webapp.core import clock
@@ -55,3 +56,10 @@ def test_a_lease_or_a_code_from_before_the_clock_went_back_is_over(site):
     Station.objects.update(held_until=ahead, pairing_expires_at=ahead, seen_at=ahead, channel="up")
     holding.take(station=station, session_key="second", name="Ben")
     assert (pairing.redeem_code(code=code), Station.objects.get().is_online) == (None, False)
+
+
+def test_a_session_that_began_a_year_ahead_does_not_last_a_year(signed_in_as):
+    operator = signed_in_as("operator")
+    assert operator.get("/people/").status_code == 200
+    Session.objects.update(expire_date=timezone.now() + YEAR)
+    assert operator.get("/people/").status_code == 302

@@ -1,10 +1,11 @@
 """Sessions stored under a digest, so that a copy of the database signs nobody in."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.contrib.sessions.backends import db
-from django.utils import timezone
 
+from webapp.core.clock import time_ahead
 from webapp.core.tokens import digest
 
 
@@ -14,7 +15,9 @@ def _stored(session_key: str | None) -> str:
 
 class SessionStore(db.SessionStore):
     def _get_session_from_db(self) -> Any:
-        live = self.model.objects.filter(expire_date__gt=timezone.now())
+        # With room for a small correction of the clock, which should sign nobody out.
+        longest = 2 * timedelta(seconds=self.get_session_cookie_age())
+        live = self.model.objects.filter(expire_date__range=time_ahead(longest))
         if (session := live.filter(pk=_stored(self.session_key)).first()) is None:
             self._session_key = None
         return session
