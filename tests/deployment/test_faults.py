@@ -11,6 +11,7 @@ import pytest
 from benchmarks.faults import Ordeal
 from benchmarks.running_site import running_site
 from ml.images import encode_png
+from tests.deployment.sites import carpus, new_key, serving
 from tests.support.frames import ADA, png
 from tests.support.processes import eventually, run
 
@@ -62,6 +63,25 @@ def test_a_full_disk_an_overload_and_a_lost_database_never_give_a_match(tmp_path
         site.servers[0].kill()
         assert "is lost" in run("carpus", "serve", folder=tmp_path, **site.variables()).stderr
         assert not database.exists()
+
+
+def test_a_replaced_or_damaged_template_is_never_a_miss(tmp_path, new_database):
+    database = new_database()
+    with serving(tmp_path, new_key(tmp_path, **database), **database) as api:
+        ada = api.enrolled("Ada", png(ADA, 0))
+        with ThreadPoolExecutor(1) as pool:
+            enrolling = pool.submit(lambda: [api.enrol(ada, png(ADA, n % 2)) for n in range(6)])
+            while not enrolling.done():
+                assert api.verify(ada, png(ADA, 2)).json()["decision"] == "match"
+        assert {answer.status_code for answer in enrolling.result()} == {201}
+
+        carpus(
+            tmp_path, "shell", "-c", "Sample.objects.update(template=b'0', image=b'0')", **database
+        )
+        answer = api.verify(ada, png(ADA, 2)).json()
+        assert (answer["decision"], answer["reason"]) == ("retry", "fault")
+        ready = api.base_url.join("/healthz/ready")
+        eventually(lambda: api.get(ready).json().get("code") == "damaged")
 
 
 def test_forty_small_files_that_unpack_to_48_megapixels_stay_within_memory():

@@ -104,7 +104,7 @@ def test_a_template_that_does_not_open_is_a_fault_until_it_is_repaired(api, sign
         Sample.objects.filter(person=ada).update(template=b"damaged")
         assert answers() == [("retry", "fault")] * 2
         assert outcome(api.identify(png(BEN, 2))) == ("match", ben)
-        assert refusal(api.get("/healthz/ready")) == (503, "damaged")
+        eventually(lambda: refusal(api.get("/healthz/ready")) == (503, "damaged"))
     rebuilding.rebuild_all()
     eventually(lambda: api.get("/healthz/ready").status_code == 200)
     assert answers() == [("match", "")] * 2
