@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
-from ml.arrays import Array, fit_within, to_bytes
+from ml.arrays import Array, fit_within
 from ml.errors import ImageTooLargeError, UnreadableImageError
 
 MAX_BYTES = 25 * 2**20
@@ -100,6 +100,5 @@ def _from_deep(pixels: Array) -> Array:
     """A 16-bit file does not say how many of its bits the sensor filled."""
     peak = float(np.nan_to_num(pixels, copy=False, posinf=0).max())
     full_scale = next((2**bits - 1 for bits in (1, 8, 10, 12, 14, 16) if peak < 2**bits), peak)
-    # In strips, since the whole image as floats would take several times its own memory.
-    strips = np.array_split(pixels, pixels.size // 2**20 + 1)
-    return np.concatenate([to_bytes(s.astype(np.float32) / np.float32(full_scale)) for s in strips])
+    # In one pass, since the whole image as floats would take several times its own memory.
+    return cv2.convertScaleAbs(np.maximum(pixels, 0, out=pixels), alpha=255 / full_scale)

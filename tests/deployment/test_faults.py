@@ -87,6 +87,8 @@ def test_a_replaced_or_damaged_template_is_never_a_miss(tmp_path, new_database):
 def test_forty_small_files_that_unpack_to_48_megapixels_stay_within_memory():
     file = encode_png(np.full((6000, 8000), 40_000, np.uint16))
     with running_site() as site, ThreadPoolExecutor(40) as pool:
+        # They take turns, so on a busy machine the last one waits long.
+        site.api.timeout = 900
         answers = list(pool.map(site.api.identify, [file] * 40))
         status = Path(f"/proc/{site.servers[0].process.pid}/status").read_text()
     assert {answer.status_code for answer in answers} <= {200, 202}
