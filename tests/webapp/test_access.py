@@ -42,7 +42,8 @@ PAGES = {
         OPERATORS,
         """identify/ identify/try/ verify/ verify/*/ verify/*/try/ logs/attempts/*/outcome/
         enrol/*/*/ enrol/*/*/samples/ enrol/*/*/save/ samples/*.png people/enrol-folder/ unlock/
-        people/add/ people/*/name/ people/*/consent/ people/*/reset-tries/""",
+        people/add/ people/*/name/ people/*/consent/ people/*/reset-tries/ lab/studies/
+        lab/studies/*/ lab/studies/*/add/ lab/subjects/*/*/*/ lab/study-images/*.png""",
     ),
     **_each(
         REVIEWERS,
@@ -59,7 +60,9 @@ PAGES = {
         settings/api-keys/ settings/api-keys/*/revoke/ settings/webhooks/ settings/webhooks/*/
         lab/compare/ lab/compare/capture/ lab/images/ lab/images/*.png lab/trials/ lab/trials/*/
         lab/evaluations/ lab/evaluations/*/ lab/evaluations/*/report/ lab/matchers/
-        people/change/ stations/*/remove/ replacements/*/dismiss/ lab/matchers/*/remove/""",
+        people/change/ stations/*/remove/ replacements/*/dismiss/ lab/matchers/*/remove/
+        lab/studies/add/ lab/studies/*/evaluate/ lab/studies/*/download/ lab/studies/*/remove/
+        lab/subjects/*/withdraw/""",
     ),
 }
 CALLS = {
@@ -73,7 +76,10 @@ CALLS = {
     **_each(
         OPERATORS,
         """post:verify/ post:identify/ post:people/ patch:people/*/ post:people/*/consent/
-        post:people/*/reset-tries/ post:people/*/enrolments/ post:stations/*/unlock/""",
+        post:people/*/reset-tries/ post:people/*/enrolments/ post:stations/*/unlock/
+        get:lab/studies/ get:lab/studies/*/ get:lab/studies/*/subjects/ get:lab/subjects/*/images/
+        get:lab/studies/*/subjects/*/ post:lab/studies/*/subjects/ post:lab/subjects/*/images/
+        delete:lab/subjects/*/images/*/""",
     ),
     **_each(
         REVIEWERS,
@@ -93,6 +99,8 @@ CALLS = {
         get:lab/matchers/ post:lab/matchers/ delete:lab/matchers/*/ post:lab/trials/
         get:lab/trials/*/ delete:lab/trials/*/ get:lab/evaluations/ post:lab/evaluations/
         get:lab/evaluations/*/ delete:lab/evaluations/*/ get:lab/evaluations/*/report/
+        post:lab/studies/ delete:lab/studies/*/ get:lab/studies/*/download/
+        post:lab/studies/*/evaluations/ delete:lab/studies/*/subjects/*/
         delete:replacements/*/ delete:stations/*/""",
     ),
 }

@@ -5,7 +5,7 @@ import socket
 from django.utils import timezone
 
 from ml.methods import SHIPPED
-from tests.support.frames import ADA, png
+from tests.support.frames import ADA, BEN, png
 from tests.webapp.conftest import upload
 from tests.webapp.test_access import CALLS
 from webapp.accounts.models import Staff
@@ -60,6 +60,16 @@ def test_every_post_has_its_effect_once(api, settings):
     twice("lab/matchers/", name="own", file=("file", (SHIPPED / "unet-cnn.tflite").read_bytes()))
     twice("lab/trials/", probe=image, reference=image, method="carpus")
     twice("lab/evaluations/", methods="carpus")
+    Evaluation.objects.all().delete()
+    study = twice("lab/studies/", name="Study", consent_text="I agree.", sides="left")["id"]
+    subjects = [twice("lab/studies/*/subjects/", study, consent=True)["id"]]
+    first = ("image", png(ADA, 0))
+    twice("lab/subjects/*/images/", subjects[0], session=1, side="left", file=first)
+    subjects.append(api.call("post", f"lab/studies/{study}/subjects/", consent=True).json()["id"])
+    for subject, wrist in zip(subjects, (ADA, BEN), strict=True):
+        later = {"session": 2, "side": "left", "image": upload(png(wrist, 1))}
+        api.post(f"/api/v1/lab/subjects/{subject}/images/", later)
+    twice("lab/studies/*/evaluations/", study, methods="carpus")
     Evaluation.objects.all().delete()
 
     door = twice("stations/", name="Door")["id"]

@@ -7,7 +7,7 @@ from tests.support.frames import ADA, BEN, png
 from tests.support.processes import eventually
 from tests.webapp.conftest import data_folder_bytes, outcome, refusal, upload
 from webapp.attempts.models import Attempt
-from webapp.lab.models import Evaluation
+from webapp.lab.models import Evaluation, Matcher
 
 
 def add_image(api, file):
@@ -31,7 +31,8 @@ def test_a_matcher_is_checked_and_then_runs_like_any_method(api):
     def add(content):
         return api.post("/api/v1/lab/matchers/", {"name": "mine", "file": upload(content)})
 
-    assert refusal(add(b"junk")) == (400, "unusable_matcher")
+    assert refusal(junk := add(b"junk")) == (400, "unusable_matcher")
+    assert junk.json()["detail"].startswith("The file is no TFLite model, is damaged")
     assert add((SHIPPED / "unet-cnn.tflite").read_bytes()).status_code == 201
     images = {"probe": add_image(api, png(ADA, 0)), "reference": add_image(api, png(ADA, 1))}
     trial = api.call("post", "lab/trials/", method="tflite:mine", **images).json()
@@ -49,13 +50,18 @@ def test_an_archive_is_evaluated_or_its_damaged_image_named(api):
         with ZipFile(file := io.BytesIO(), "w") as archive:
             for name, content in {"a/1": png(ADA, 0), "a/2": png(ADA, 1), "b/1": last_file}.items():
                 archive.writestr(f"set/{name}.png", content)
-        body = {"file": upload(file.getvalue()), "methods": ["carpus", "wlpp-lbpv"]}
+        body = {"file": upload(file.getvalue()), "methods": ["carpus", "tflite:old", "wlpp-lbpv"]}
         return finished(
             api, f"lab/evaluations/{api.post('/api/v1/lab/evaluations/', body).json()['id']}/"
         )
 
+    Matcher.objects.create(name="old", content=b"No check would let this in today.")
     assert "set/b/1.png: The file is not an image" in evaluated(b"text")["advice"]
-    report = api.get(f"/api/v1/lab/evaluations/{evaluated(png(BEN, 0))['id']}/report/")
+    evaluation = evaluated(png(BEN, 0))
+    assert evaluation["advice"].startswith("tflite:old has no result. The file is no TFLite model")
+    assert [row["hand"] for row in evaluation["found"]["hands"]] == ["set/a", "set/b"]
+    report = api.get(f"/api/v1/lab/evaluations/{evaluation['id']}/report/")
+    assert evaluation["advice"] in report.text
     assert "fitted on the enrolment images" in report.text
     assert "sandbox" in report["Content-Security-Policy"]
     assert not any(Evaluation.objects.values_list("archive", flat=True))

@@ -3,7 +3,17 @@
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 
-from webapp.api.views import accounts, attempts, audit, enrolments, lab, people, stations, webhooks
+from webapp.api.views import (
+    accounts,
+    attempts,
+    audit,
+    enrolments,
+    lab,
+    people,
+    stations,
+    studies,
+    webhooks,
+)
 from webapp.api.views.site import SiteViewSet
 
 router = SimpleRouter(use_regex_path=False)
@@ -26,6 +36,12 @@ router.register("lab/images", lab.ImageViewSet)
 router.register("lab/matchers", lab.MatcherViewSet)
 router.register("lab/trials", lab.TrialViewSet)
 router.register("lab/evaluations", lab.EvaluationViewSet)
+router.register("lab/studies", studies.StudyViewSet)
+router.register("lab/studies/<uuid:study_id>/subjects", studies.SubjectViewSet)
+router.register(
+    "lab/studies/<uuid:study_id>/evaluations", studies.StudyEvaluationViewSet, "study-run"
+)
+router.register("lab/subjects/<uuid:subject_id>/images", studies.StudyImageViewSet)
 urlpatterns = [
     *router.urls,
     path("dashboard/", SiteViewSet.as_view({"get": "dashboard"})),

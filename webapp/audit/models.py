@@ -60,6 +60,8 @@ class Action(models.TextChoices):
     LAB_ADDED = "lab.added", "Added to the lab"
     LAB_RAN = "lab.ran", "Ran a method in the lab"
     LAB_REMOVED = "lab.removed", "Removed from the lab"
+    STUDY_DOWNLOADED = "lab.study_downloaded", "Downloaded a study"
+    SUBJECT_WITHDREW = "lab.subject_withdrew", "Recorded a withdrawal from a study"
 
 
 def action_choices() -> list[tuple[str, str]]:

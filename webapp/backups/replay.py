@@ -15,6 +15,7 @@ from webapp.audit.models import Action
 from webapp.core.models import SiteRecord
 from webapp.enrolments.enrolling import remove_enrolment
 from webapp.lab import services as lab
+from webapp.lab import studies
 from webapp.notifications.webhooks import remove_webhook
 from webapp.people.access import change_access
 from webapp.people.models import Group, Person
@@ -121,6 +122,7 @@ REPEATS: dict[str, Callable[..., Any]] = {
     Action.WEBHOOK_REMOVED: lambda webhook: remove_webhook(webhook=webhook, actor=_RESTORE),
     Action.FRAME_DELETED: lambda attempt: delete_frame(attempt=attempt, actor=_RESTORE),
     Action.LAB_REMOVED: lambda row: lab.remove(row=row, actor=_RESTORE),
+    Action.SUBJECT_WITHDREW: lambda subject: studies.withdraw(subject=subject, actor=_RESTORE),
     Action.SITE_CHANGED: lambda site, **changes: SiteRecord.objects.update(
         **{name: value for name, value in changes.items() if name != "part"}
     ),

@@ -22,6 +22,7 @@ from webapp.console.views import (
     site_settings,
     skin_check,
     stations,
+    studies,
     webhooks,
 )
 from webapp.enrolments.models import Duplicate, Replacement
@@ -127,6 +128,16 @@ _LAB = [
     path("lab/evaluations/", lab.evaluations, name="evaluations"),
     path("lab/evaluations/<uuid:evaluation_id>/", lab.evaluation, name="evaluation"),
     path("lab/evaluations/<uuid:evaluation_id>/report/", lab.report, name="report"),
+    path("lab/studies/", studies.study_list, name="studies"),
+    path("lab/studies/add/", studies.add_study, name="add-study"),
+    path("lab/studies/<uuid:study_id>/", studies.study, name="study"),
+    path("lab/studies/<uuid:study_id>/add/", studies.add_subject, name="add-subject"),
+    path("lab/studies/<uuid:study_id>/evaluate/", studies.evaluate, name="evaluate-study"),
+    path("lab/studies/<uuid:study_id>/download/", studies.download, name="download-study"),
+    path("lab/studies/<uuid:study_id>/remove/", studies.remove_study, name="remove-study"),
+    path("lab/subjects/<uuid:subject_id>/<int:session>/<side>/", studies.collect, name="collect"),
+    path("lab/subjects/<uuid:subject_id>/withdraw/", studies.withdraw, name="withdraw-subject"),
+    path("lab/study-images/<uuid:image_id>.png", studies.image, name="study-image"),
     path("lab/matchers/", lab.matchers, name="matchers"),
     path("lab/matchers/<slug:name>/remove/", lab.remove_matcher, name="remove-matcher"),
 ]

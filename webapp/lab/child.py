@@ -10,35 +10,33 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from functools import partial
-from pathlib import PurePath
 from typing import Any
 
 import msgspec
 
 from ml import progress
 from ml.arrays import Array, fit_within
-from ml.errors import EngineError
-from ml.evaluation import evaluate
-from ml.evaluation.datasets import LabelledImage, label_images, read_archive
+from ml.errors import EngineError, PoorFrameError
+from ml.evaluation import Failure, evaluate_each
 from ml.images import data_url, decode_image, encode_png
 from ml.method import Method
 from ml.methods import OWN_MATCHER, load_method, load_own_matcher
-from ml.synthetic import synthetic_frame
-
-_SYNTHETIC_WRISTS, _SYNTHETIC_SESSIONS = range(400, 420), (1, 1, 2)
-_MOST_IMAGES = 10_000
+from webapp.lab.data_sets import data_set_from
 
 
 class WorkOrder(msgspec.Struct):
     """What the child process is to do.
 
-    A trial has two `images`, and an evaluation none. `methods` has a user's TFLite files.
+    A trial has two `images`, the probe first, each under the words that name it. An evaluation has
+    none, and may have an `archive` or a study's `files`. `methods` has a user's TFLite files.
     """
 
     methods: dict[str, bytes]
-    images: list[bytes] = []
+    images: dict[str, bytes] = {}
     archive: bytes = b""
+    files: dict[str, bytes] | None = None
     title: str = ""
 
 
@@ -53,27 +51,33 @@ def main() -> None:
     order = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        methods = [
-            load_own_matcher(name.removeprefix(OWN_MATCHER), file) if file else load_method(name)
-            for name, file in order.methods.items()
-        ]
-        _send(
-            ChildMessage(
-                result=_trial(methods[0], order) if order.images else _report(methods, order)
-            )
-        )
+        _send(ChildMessage(result=_trial(order)) if order.images else _report(order))
     except EngineError as error:
         _send(ChildMessage(problem=str(error)))
 
 
-def _trial(method: Method[Any], order: WorkOrder) -> str:
-    probe, reference = map(decode_image, order.images)
-    # The first call loads what later ones find ready, so it is not the one to time.
-    first = method.extract(reference)
+def _loader(name: str, file: bytes) -> Callable[[], Method[Any]]:
+    if file:
+        return partial(load_own_matcher, name.removeprefix(OWN_MATCHER), file)
+    return partial(load_method, name)
+
+
+def _trial(order: WorkOrder) -> str:
+    [method] = [_loader(*named)() for named in order.methods.items()]
+    probe, reference = frames = [decode_image(file) for file in order.images.values()]
+    templates, refusals = [], []
+    for name, frame in zip(order.images, frames, strict=True):
+        try:
+            templates.append(method.extract(frame))
+        except PoorFrameError as error:
+            refusals.append(f"{name}: {error}")
+    if refusals:
+        raise EngineError(" ".join(refusals))
+    # The first calls load what later ones find ready, so they are not the ones to time.
     started = time.perf_counter()
     template = method.extract(probe)
     extracted = time.perf_counter()
-    score = method.compare(template, [first])
+    score = method.compare(template, templates[1:])
     compared = time.perf_counter()
     overlay, stored = method.overlay(probe, reference), template.to_bytes()
     result = {
@@ -96,33 +100,29 @@ def _picture(pixels: Array) -> str:
     return data_url(encode_png(fit_within(pixels, 480)))
 
 
-def _report(methods: list[Method[Any]], order: WorkOrder) -> str:
+def _report(order: WorkOrder) -> ChildMessage:
     from ml.evaluation.report import render_report
 
-    images = read_archive(order.archive).images if order.archive else _synthetic_images()
-    if len(images) > _MOST_IMAGES:
-        raise EngineError(f"The lab takes {_MOST_IMAGES:,} images. Use `carpus evaluate` for more.")
-    evaluations = []
-    for place, method in enumerate(methods):
-        progress.listeners[:] = [partial(_send_progress, method.name, place, len(methods))]
-        evaluations.append(evaluate(method, images))
-    _send(ChildMessage("Writing the report", 99))
+    data_set = data_set_from(order.archive, order.files)
+    loaders = {name: _loader(name, file) for name, file in order.methods.items()}
+    evaluations, failures, waiting = [], [], list(loaders)
+    progress.listeners.append(partial(_send_progress, waiting, len(loaders)))
+    for result in evaluate_each(loaders, data_set.images):
+        if isinstance(result, Failure):
+            failures.append(result)
+            waiting.remove(result.method)
+        else:
+            evaluations.append(result)
+            waiting.remove(result.method.name)
     progress.listeners.clear()
-    return render_report(evaluations, order.title)
+    _send(ChildMessage("Writing the report", 99))
+    report = render_report(evaluations, order.title, data_set, failures) if evaluations else ""
+    return ChildMessage(result=report, problem=" ".join(map(str, failures)))
 
 
-def _synthetic_images() -> list[LabelledImage]:
-    files = {
-        PurePath(f"{wrist}/s{session}_{capture}.png"): partial(synthetic_frame, wrist, capture)
-        for wrist in _SYNTHETIC_WRISTS
-        for capture, session in enumerate(_SYNTHETIC_SESSIONS)
-    }
-    return label_images(files, "The synthetic set").images
-
-
-def _send_progress(method: str, place: int, methods: int, step: str, share: float) -> None:
-    of_method = (share + (step != "Extracting")) / 2
-    _send(ChildMessage(f"{step} with {method}", int(99 * (place + of_method) / methods)))
+def _send_progress(waiting: list[str], methods: int, step: str, share: float) -> None:
+    done = methods - len(waiting) + (share + (step != "Extracting")) / 2
+    _send(ChildMessage(f"{step} with {waiting[0]}", int(99 * done / methods)))
 
 
 def _send(message: ChildMessage) -> None:

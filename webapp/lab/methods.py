@@ -4,6 +4,8 @@ from ml.methods import METHODS, OWN_MATCHER
 from webapp.core.errors import Refusal
 from webapp.lab.models import Matcher
 
+NAME_ERRORS = {"invalid": "Use only the letters A to Z, digits and hyphens, with no spaces."}
+
 
 def method_choices() -> list[tuple[str, str]]:
     own = {str(matcher): "Added by an admin" for matcher in Matcher.objects.only("name")}

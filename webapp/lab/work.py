@@ -27,13 +27,21 @@ _SECRET_VARIABLES = ("DATABASE_URL", "REDIS_URL", "CARPUS_BACKUP_PASSPHRASE")
 
 
 def run_trial(trial: Trial) -> None:
-    images = [image.unseal("image") for image in (trial.probe, trial.reference)]
+    images = {
+        f"The {role}, {image.label}": image.unseal("image")
+        for role, image in (("probe", trial.probe), ("reference", trial.reference))
+    }
     _run(trial, WorkOrder(_methods([trial.method]), images))
 
 
 def run_evaluation(evaluation: Evaluation) -> None:
-    archive = evaluation.unseal("archive") if evaluation.archive else b""
-    _run(evaluation, WorkOrder(_methods(evaluation.methods), [], archive, evaluation.title))
+    order = WorkOrder(_methods(evaluation.methods), title=evaluation.title)
+    if evaluation.archive:
+        order.archive = evaluation.unseal("archive")
+    if evaluation.study:
+        images = evaluation.study.images_under(evaluation.bank).iterator(20)
+        order.files = {image.path: image.unseal("image") for image in images}
+    _run(evaluation, order)
 
 
 def give_up(job: LabJob, reason: str, advice: str) -> None:
@@ -70,7 +78,7 @@ def _run(job: LabJob, order: WorkOrder) -> None:
                 os.killpg(child.pid, signal.SIGKILL)
     if message and message.result:
         job.seal("result", message.result.encode())
-        _finish(job, result=job.result, percent=100)
+        _finish(job, result=job.result, percent=100, advice=message.problem)
     elif message:
         raise Refusal(
             "failed", message.problem or "The method crashed. The server's log may say why."

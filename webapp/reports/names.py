@@ -10,6 +10,7 @@ from django.utils import dateformat, timezone
 from webapp.accounts.models import ApiKey, Staff
 from webapp.attempts.models import Attempt
 from webapp.core.models import row_reference
+from webapp.lab.models import Study, Subject
 from webapp.notifications.models import Webhook
 from webapp.people.models import Group, Person
 from webapp.stations.models import Station
@@ -31,6 +32,8 @@ _NAMED: dict[str, tuple[QuerySet[Any], Callable[[Any], str]]] = {
     "person": (Person.objects.all(), lambda person: person.name_and_id),
     "staff": (Staff.objects.all(), str),
     "station": (Station.objects.all(), str),
+    "study": (Study.objects.all(), lambda study: f"the study {study}"),
+    "subject": (Subject.objects.select_related("study"), lambda s: f"subject {s} of {s.study}"),
     "webhook": (Webhook.objects.all(), _webhook),
 }
 # For what has no row, or no longer has one. `{}` stands for its id.
@@ -45,6 +48,7 @@ _UNNAMED = {
     "person": "an erased person ({:.8})",
     "restore": "A restore",
     "siterecord": "the site",
+    "studyimage": "a study's image {:.8}",
     "system": "Carpus",
 }
 

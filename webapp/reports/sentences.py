@@ -76,6 +76,8 @@ _WHAT: dict[str, str] = {
     Action.LAB_ADDED: "added {} to the lab",
     Action.LAB_RAN: "started {} in the lab",
     Action.LAB_REMOVED: "removed {} from the lab",
+    Action.STUDY_DOWNLOADED: "downloaded {}",
+    Action.SUBJECT_WITHDREW: "deleted the images of {}, who withdrew",
 }
 
 

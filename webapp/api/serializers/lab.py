@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from webapp.core.models import max_length
 from webapp.lab import services
-from webapp.lab.methods import method_choices
+from webapp.lab.methods import NAME_ERRORS, method_choices
 from webapp.lab.models import LabImage, Matcher, Trial
 from webapp.people.models import Person
 
@@ -12,6 +12,12 @@ from webapp.people.models import Person
 def _known_method(name: str) -> None:
     if name not in (known := dict(method_choices())):
         raise serializers.ValidationError(f"Use one of {', '.join(known)}.")
+
+
+class MethodsField(serializers.ListField):
+    def __init__(self, **options: Any) -> None:
+        child = serializers.CharField(validators=[_known_method])
+        super().__init__(child=child, min_length=1, **options)
 
 
 def _image_id() -> Any:
@@ -30,14 +36,16 @@ class EnrolledSerializer(serializers.Serializer[Any]):
 
 
 class MatcherSerializer(serializers.Serializer[Any]):
-    name = serializers.SlugField(max_length=max_length(Matcher, "name"))
+    name = serializers.SlugField(max_length=max_length(Matcher, "name"), error_messages=NAME_ERRORS)
     file = serializers.FileField(write_only=True)
 
 
 class _JobSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField(read_only=True)
     progress = serializers.CharField(read_only=True)
-    advice = serializers.CharField(read_only=True, help_text="Why it failed, if it did.")
+    advice = serializers.CharField(
+        read_only=True, help_text="Why it failed, or one of its methods."
+    )
 
 
 class TrialSerializer(_JobSerializer):
@@ -51,9 +59,8 @@ class TrialSerializer(_JobSerializer):
 
 
 class EvaluationSerializer(_JobSerializer):
-    methods = serializers.ListField(
-        child=serializers.CharField(validators=[_known_method]), min_length=1
-    )
+    methods = MethodsField()
     file = serializers.FileField(write_only=True, default=None, help_text="A ZIP file of images.")
+    found = serializers.DictField(read_only=True, help_text="The people, hands and sessions.")
     stage = serializers.CharField(read_only=True)
     percent = serializers.IntegerField(read_only=True)

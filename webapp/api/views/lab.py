@@ -89,7 +89,7 @@ class TrialViewSet(mixins.RetrieveModelMixin, _LabViewSet):
 class EvaluationViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, _LabViewSet):
     """Evaluations. Deleting one also stops it."""
 
-    queryset = Evaluation.objects.defer("archive", "result")
+    queryset = Evaluation.objects.without_files()
     serializer_class = EvaluationSerializer
     parser_classes = (MultiPartParser,)
 

@@ -3,7 +3,6 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from webapp.accounts.roles import Right
@@ -32,8 +31,7 @@ def capture(request: StaffRequest) -> HttpResponse:
     if request.method != "POST":
         return render(request, "lab/capture.html", station_choice(request))
     file = next(image_sources_in(request)).read_or_capture()
-    label = f"Captured at {timezone.localtime():%H:%M:%S}"
-    image = services.add_image(file=file, label=label, actor=request.user)
+    image = services.add_capture(file=file, actor=request.user)
     return render(request, "lab/captured.html", {"image": image})
 
 
@@ -43,6 +41,8 @@ def add_images(request: StaffRequest) -> HttpResponse:
     for image in LabImage.objects.defer("image"):
         if str(image.pk) in request.POST.get("remove", ""):
             services.remove(row=image, actor=request.user)
+    if not (request.FILES or request.POST.get("external_id") or "remove" in request.POST):
+        messages.warning(request, "Choose image files, or type the ID of an enrolled person.")
     for file in request.FILES.getlist("images"):
         try:
             services.add_image(file=file.read(), label=str(file.name), actor=request.user)
@@ -65,6 +65,8 @@ def image(request: StaffRequest, image_id: UUID) -> HttpResponse:
 @requires(Right.ADMINISTER)
 def start_trial(request: StaffRequest) -> HttpResponse:
     if not (form := TrialForm(request.POST)).is_valid():
+        if any(form.has_error(field, "invalid_choice") for field in form.fields):
+            raise Refusal("gone", "An image or the method has been removed. Reload the page.")
         raise Refusal("invalid", "Mark one image as A and one as B, and choose a method.")
     return _trial(request, services.start_trial(actor=request.user, **form.cleaned_data))
 
@@ -85,16 +87,16 @@ def evaluations(request: StaffRequest) -> HttpResponse:
     form = EvaluationForm(post_data(request), request.FILES or None)
     if started := submit_form(form, services.start_evaluation, actor=request.user):
         return redirect(started)
-    context = {"form": form, "evaluations": Evaluation.objects.defer("archive", "result")}
+    context = {"form": form, "evaluations": Evaluation.objects.without_files()}
     return render(request, "lab/evaluations.html", context)
 
 
 @requires(Right.ADMINISTER)
 def evaluation(request: StaffRequest, evaluation_id: UUID) -> HttpResponse:
-    evaluation = get_object_or_404(Evaluation.objects.defer("archive", "result"), pk=evaluation_id)
+    evaluation = get_object_or_404(Evaluation.objects.without_files(), pk=evaluation_id)
     if request.method == "POST":
         services.remove(row=evaluation, actor=request.user)
-        return redirect("evaluations")
+        return redirect(evaluation.study or "evaluations")
     return render(request, "lab/evaluation.html", {"evaluation": evaluation})
 
 
