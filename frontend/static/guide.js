@@ -40,9 +40,10 @@ export function captureByItself(checkbox, button) {
     },
     rearm: () => (isArmed = true),
     consider(guidance) {
-      if (button.disabled || document.querySelector("#outcome [data-complete]")) return;
+      // A wrist that moves while the last capture is still being answered counts too.
       emptyFrames = guidance.has_wrist ? 0 : emptyFrames + 1;
       if (emptyFrames > 1 || (isSeries() && !guidance.is_ready)) isArmed = true;
+      if (button.disabled || document.querySelector("#outcome [data-complete]")) return;
       if (checkbox.checked && isArmed && guidance.is_ready) button.click();
     },
   };
