@@ -103,8 +103,10 @@ def test_guided_enrolment_calibration_and_an_unattended_door(page, snap, tmp_pat
             expect(kiosk.get_by_role("heading")).to_have_text(words)
             assert "Ada" not in kiosk.content()
 
-        present("Ada's left wrist", "No entry")
         present("Stranger's wrist", "Not recognised")
+        # The view is never empty between the two, so the door gets here only by trying again.
+        page.get_by_label("Held up").select_option("Ada's left wrist")
+        expect(kiosk.get_by_role("heading")).to_have_text("No entry")
         page.goto(person_page)
         page.get_by_role("link", name="Change access").click()
         page.get_by_label("Lab", exact=True).check()
