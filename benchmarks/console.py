@@ -98,11 +98,7 @@ def _measure(site: RunningSite, size: int) -> dict[str, str]:
     figures["Server memory before and after that export"] = (
         f"{before:.0f}, {megabytes(site.servers[0]):.0f} MB"
     )
-    sheet = "ID;Name;Groups\n" + "".join(f"N{n};New {n};G{n % 5}\n" for n in range(size // 10))
     for label, once in {
-        "Import a file of a tenth as many people as the site has": lambda: site.api.post(
-            "people/import/", files={"file": sheet.encode()}
-        ).raise_for_status(),
         "Erase a person": lambda: site.api.delete(f"people/{ada}/").raise_for_status(),
         "`audit verify`, with one event for each person": lambda: site.carpus("audit", "verify"),
         "`backup`": lambda: site.carpus(
