@@ -49,7 +49,7 @@ def test_the_browser_on_one_server_enrols_from_a_station_on_the_other(site, page
         steps.capture(page)
         steps.expect_decision(page, decision)
     site.api.post(f"stations/{station}/revoke/")
-    expect(page.get_by_text("This station is offline")).to_be_visible()
+    expect(page.get_by_text("This station has been revoked")).to_be_visible()
     eventually(lambda: "refused this station" in bridge.log.read_text())
 
 
