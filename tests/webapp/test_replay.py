@@ -104,7 +104,8 @@ def test_a_copy_says_so_and_unlocks_no_door(api, signed_in_as):
     unlock = api.call("post", f"stations/{door.pk}/unlock/", reason="A drill")
     assert (refusal(unlock), door.events.count()) == ((409, "site_is_copy"), 0)
     assert "restored copy" in operator.get("/people/").text
-    assert api.call("patch", "settings/", is_copy=False).json()["is_copy"]
+    assert refusal(api.call("patch", "settings/", is_copy=False)) == (400, "invalid")
+    assert api.read("settings/")["is_copy"]
 
 
 def test_a_ledger_of_a_restore_under_the_first_release_counts_from_the_backups_date(api, settings):

@@ -1,11 +1,14 @@
 """What the API's views share: rights, validation, and the Idempotency-Key header."""
 
+import json
 from contextlib import ExitStack
 from http import HTTPStatus
 from typing import Any, ClassVar, cast
 
 from django.db.models import Model
 from django.http import HttpResponseBase, QueryDict
+from rest_framework.parsers import FormParser, JSONParser, MultiPartParser
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -13,6 +16,7 @@ from rest_framework.viewsets import GenericViewSet
 
 from webapp.accounts.models import ApiKey
 from webapp.accounts.roles import Right
+from webapp.api.inputs import Inputs, inputs_of
 from webapp.core import idempotency
 from webapp.core.errors import Refusal, gone
 from webapp.core.models import IdempotencyRecord, row_reference
@@ -35,6 +39,17 @@ class ApiViewSet(GenericViewSet[Any]):
     def api_key(self) -> ApiKey:
         return cast(ApiKey, self.request.user)
 
+    @property
+    def inputs(self) -> Inputs:
+        assert self.request.resolver_match
+        return inputs_of(self.request.resolver_match.func, self.request.method)
+
+    def present_values(self) -> dict[str, Any]:
+        """The object that a PATCH changes, as its caller would read it. Empty for other calls."""
+        if self.request.method != "PATCH":
+            return {}
+        return dict(json.loads(JSONRenderer().render(self.get_serializer(self.get_object()).data)))
+
     def validated_data(self, serializer: type[Serializer[Any]], **options: Any) -> dict[str, Any]:
         """Validate and return the body's fields, or the query's if the call has no body."""
         query = {
@@ -55,6 +70,12 @@ class ApiViewSet(GenericViewSet[Any]):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
+        inputs = self.inputs
+        inputs.check_query(request.query_params)
+        if not inputs.fields:
+            # An empty body is fine in any format, whichever one the neighbouring calls take.
+            request.parsers = [JSONParser(), FormParser(), MultiPartParser()]
+        inputs.check_body(request.data, self.present_values)
         if request.method == "POST" and (key := request.headers.get("Idempotency-Key")):
             record = IdempotencyRecord(
                 digest(f"{row_reference(self.api_key)} {key}"), _request_digest(request)

@@ -35,7 +35,9 @@ class LimitField(serializers.Field[Any, Any, Any, Any]):
 
 class PersonSerializer(serializers.ModelSerializer[Person]):
     consent = serializers.BooleanField(source="has_consented")
-    consent_version = serializers.IntegerField(source="consent.text_id", allow_null=True)
+    consent_version = serializers.IntegerField(
+        source="consent.text_id", allow_null=True, read_only=True
+    )
     valid_from = LimitField(source="starts", allow_null=True)
     valid_until = LimitField(source="ends", allow_null=True)
     enrolled_sides = serializers.SerializerMethodField()
@@ -47,6 +49,7 @@ class PersonSerializer(serializers.ModelSerializer[Person]):
             *("groups", "is_suspended", "valid_from", "valid_until", "created_at"),
             *("last_contact", "expires_on"),
         )
+        read_only_fields = ("id", "created_at", "last_contact", "expires_on")
 
     def get_enrolled_sides(self, person: Person) -> list[str]:
         return [enrolment.side for enrolment in person.enrolments.all() if enrolment.is_active]
@@ -62,10 +65,14 @@ class NewPersonSerializer(NameSerializer):
 
 
 class AccessSerializer(serializers.Serializer[Any]):
-    groups = group_ids()
-    is_suspended = serializers.BooleanField()
-    valid_from = LimitField(allow_null=True)
-    valid_until = LimitField(allow_null=True)
+    groups = group_ids(required=False)
+    is_suspended = serializers.BooleanField(required=False)
+    valid_from = LimitField(allow_null=True, required=False)
+    valid_until = LimitField(allow_null=True, required=False)
+
+
+class NewPersonWithAccessSerializer(NewPersonSerializer, AccessSerializer):
+    pass
 
 
 class PersonChangeSerializer(NameSerializer, AccessSerializer):

@@ -1,4 +1,5 @@
 from http import HTTPStatus
+from typing import Any, cast
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -22,6 +23,7 @@ from webapp.api.serializers.people import (
     ImportPlanSerializer,
     NameSerializer,
     NewPersonSerializer,
+    NewPersonWithAccessSerializer,
     PersonChangeSerializer,
     PersonSerializer,
 )
@@ -67,20 +69,30 @@ class PersonViewSet(
         return with_enrolments(filter_people(**chosen)).prefetch_related("groups")
 
     @extend_schema(
-        summary="Add a person",
-        request=NewPersonSerializer,
+        summary="Add a person and, as an admin, their access",
+        request=NewPersonWithAccessSerializer,
         responses={201: PersonSerializer},
     )
     def create(self, request: Request) -> Response:
         details = self.validated_data(NewPersonSerializer)
-        return self.respond_with(services.add_person(actor=self.api_key, **details))
+        access = self.validated_data(AccessSerializer, partial=True)
+        # A new person has no groups, dates or suspension unless they are given.
+        access = {name: value for name, value in access.items() if value}
+        self._require_right_to(access)
+        with write_transaction():
+            person = services.add_person(actor=self.api_key, **details)
+            if access:
+                change_access(person=person, actor=self.api_key, **access)
+        return self.respond_with(person)
 
     @extend_schema(summary="Change a name or, as an admin, access", request=PersonChangeSerializer)
     def partial_update(self, request: Request, pk: UUID) -> Response:
         names = self.validated_data(NameSerializer, partial=True)
         access = self.validated_data(AccessSerializer, partial=True)
-        if access and Right.ADMINISTER not in self.api_key.rights:
-            raise PermissionDenied("Only an admin's key may change access.")
+        if self.inputs.is_whole_object(body := cast(dict[str, Any], request.data)):
+            present = self.present_values()
+            access = {name: access[name] for name in access if body[name] != present[name]}
+        self._require_right_to(access)
         with write_transaction():
             person = self.get_object()
             if names:
@@ -89,6 +101,10 @@ class PersonViewSet(
             if access:
                 change_access(person=person, actor=self.api_key, **access)
         return self.respond_with(person)
+
+    def _require_right_to(self, access: dict[str, Any]) -> None:
+        if access and Right.ADMINISTER not in self.api_key.rights:
+            raise PermissionDenied(f"Only an admin's key may set {', '.join(access)}.")
 
     def perform_destroy(self, instance: Person) -> None:
         erasure.erase_person(person=instance, actor=self.api_key)

@@ -23,13 +23,16 @@ class SiteViewSet(ApiViewSet):
         "change_settings": Right.ADMINISTER,
     }
 
+    def get_object(self) -> SiteRecord:
+        return SiteRecord.current()
+
     @extend_schema(summary="Get the dashboard's figures", responses=DashboardSerializer)
     def dashboard(self, request: Request) -> Response:
         return Response(DashboardSerializer(figures.all_figures()).data)
 
     @extend_schema(summary="Get the site's settings")
     def read_settings(self, request: Request) -> Response:
-        return self.respond_with(SiteRecord.current())
+        return self.respond_with(self.get_object())
 
     @extend_schema(summary="Change the site's settings")
     def change_settings(self, request: Request) -> Response:
