@@ -10,7 +10,7 @@ from PIL import Image
 from ml.images import MAX_BYTES, encode_png
 from tests.support.frames import ADA, BEN, FORMS, STRANGER, frame, png, saved
 from tests.support.processes import eventually
-from tests.webapp.conftest import outcome, refusal
+from tests.webapp.conftest import outcome, refusal, upload
 from webapp.attempts.models import Attempt
 from webapp.enrolments.models import Enrolment, Sample
 from webapp.people.models import Person
@@ -172,3 +172,28 @@ def test_someone_who_may_not_enter_is_denied_and_never_matched(api, changes, dec
         assert outcome(answer) == (decision, ada if decision == "match" else None)
         assert answer.json()["reason"] == reason
     assert outcome(api.verify(ada, png(BEN, 2))) == ("no_match", None)
+
+
+def test_their_own_id_names_a_person_and_comes_back_only_with_a_match(api):
+    def verify(wrist, **who):
+        return api.post("/api/v1/verify/", {"image": upload(png(wrist, 2)), **who})
+
+    def ids(response):
+        return [response.json()[name] for name in ("person", "external_id", "claimed_external_id")]
+
+    ada, _ = api.enrolled("Ada", ADA), api.add("Ben")
+    assert ids(verify(ADA, external_id="ID-ADA")) == [ada, "id-Ada", "id-Ada"]
+    assert ids(verify(BEN, external_id="id-Ada")) == [None, None, "id-Ada"]
+    assert ids(api.identify(png(ADA, 2))) == [ada, "id-Ada", None]
+    api.call("patch", f"people/{ada}/", is_suspended=True)
+    assert ids(api.identify(png(ADA, 2))) == [None, None, None]
+
+    assert refusal(verify(ADA, external_id="id-Ad")) == (404, "not_found")
+    for who in ({}, {"external_id": ""}, {"person": ada, "external_id": "id-Ben"}):
+        assert refusal(verify(ADA, **who)) == (400, "invalid")
+    counts = [
+        api.read("attempts/", external_id=each)["count"] for each in ("id-ada", "id-Ben", "?")
+    ]
+    assert counts == [4, 0, 0]
+    assert api.read(f"people/{ada}/enrolments/")["results"][0]["external_id"] == "id-Ada"
+    assert refusal(api.get("/api/v1/people/?external_id=")) == (400, "invalid")

@@ -68,7 +68,9 @@ def test_the_dashboard_counts_outcomes_reasons_and_who_is_often_rejected(api):
     figures = api.read("dashboard/")
     assert figures["days"][-1]["counts"] == {"match": 1, "no_match": 2, "retry": 1, "denied": 0}
     assert figures["retry_reasons"] == {"no_wrist": 1}
-    assert figures["often_rejected"] == [{"person": ada, "rejections": 3, "verifies": 3}]
+    assert figures["often_rejected"] == [
+        {"person": ada, "external_id": "id-Ada", "rejections": 3, "verifies": 3}
+    ]
     assert 'carpus_attempts_total{decision="no_match"} 2.0' in api.get("/metrics").text
 
 

@@ -37,6 +37,9 @@ class Inputs:
     def check_query(self, query: QueryDict) -> None:
         _refuse_unknown(query, self.filters | {"format"}, "filter", self.filters)
         self._refuse_repeats(query)
+        # Other blank filters mean none. This one would answer with somebody else.
+        if not all(text.strip() for text in query.getlist("external_id")):
+            raise ValidationError({"external_id": "This filter may not be blank."})
 
     def check_body(self, body: object, present: Callable[[], Mapping[str, Any]]) -> None:
         """Refuse unknown fields, and changes to read-only ones. `present` gives their values."""

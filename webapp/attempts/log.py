@@ -16,7 +16,7 @@ from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core.days import DayFilter, created_between
 from webapp.core.exports import csv_chunks, download
-from webapp.people.search import find_people
+from webapp.people.search import filter_people, find_people
 
 _COLUMNS = {
     "time": "created_at",
@@ -39,6 +39,7 @@ class LogFilter(DayFilter):
     """The match log's filters, for the page and the API alike."""
 
     person = serializers.UUIDField(required=False)
+    external_id = serializers.CharField(required=False, help_text="Whole, in any letter case.")
     q = serializers.CharField(required=False, help_text="Part of a person's name or external id.")
     station = serializers.UUIDField(required=False)
     decision = serializers.ChoiceField(Decision.choices, required=False)
@@ -52,10 +53,13 @@ def filter_attempts(
     until: date | None = None,
     flagged: bool = False,
     person: UUID | None = None,
+    external_id: str = "",
     **columns: Any,
 ) -> QuerySet[Attempt]:
-    is_narrow = flagged or bool(person)
+    is_narrow = flagged or bool(person or external_id)
     attempts = attempts.filter(person=person) if person else attempts
+    if external_id:
+        attempts = attempts.filter(person__in=list(filter_people(external_id=external_id)))
     if q:
         people = find_people(query=q).order_by().values_list("pk", flat=True)
         # A few people's attempts are quickest found from the people, and many's from the log.

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from copy import copy
 from typing import Any
 from uuid import UUID
@@ -7,6 +8,7 @@ from rest_framework import serializers
 
 from webapp.accounts.roles import Right
 from webapp.attempts.models import Attempt, Decision
+from webapp.people.models import Person
 
 _FOR_REVIEWERS: dict[str, Any] = {"score": None, "candidates": [], "is_flagged": False, "note": ""}
 
@@ -16,7 +18,13 @@ class IdentifySerializer(serializers.Serializer[Any]):
 
 
 class VerifySerializer(IdentifySerializer):
-    person = serializers.UUIDField()
+    person = serializers.UUIDField(required=False, help_text="Give this or `external_id`.")
+    external_id = serializers.CharField(required=False, help_text="In any letter case.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("person" in attrs) == ("external_id" in attrs):
+            raise serializers.ValidationError({"person": "Give either this or external_id."})
+        return attrs
 
 
 class FlagSerializer(serializers.Serializer[Any]):
@@ -45,7 +53,9 @@ class AttemptSerializer(serializers.Serializer[Any]):
         Decision.choices, allow_null=True, help_text="Null until `progress` is `done`."
     )
     person = serializers.SerializerMethodField(help_text="Who was recognised. Null but on a match.")
+    external_id = serializers.SerializerMethodField(help_text="Of `person`. Null but on a match.")
     claimed = serializers.SerializerMethodField(help_text="Whom a verify was asked about.")
+    claimed_external_id = serializers.SerializerMethodField(help_text="Of `claimed`.")
     reason = serializers.CharField()
     advice = serializers.CharField()
     score = serializers.FloatField(allow_null=True)
@@ -77,3 +87,16 @@ class AttemptSerializer(serializers.Serializer[Any]):
 
     def get_claimed(self, attempt: Attempt) -> UUID | None:
         return attempt.claimed_id
+
+    def get_external_id(self, attempt: Attempt) -> str | None:
+        return _external_id_in(attempt) if attempt.matched_person_id else None
+
+    def get_claimed_external_id(self, attempt: Attempt) -> str | None:
+        return _external_id_in(attempt) if attempt.claimed_id else None
+
+
+def _external_id_in(attempt: Attempt) -> str | None:
+    # They may have been erased since the attempt was read.
+    with suppress(Person.DoesNotExist):
+        return attempt.person.external_id if attempt.person else None
+    return None

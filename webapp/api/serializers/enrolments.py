@@ -16,26 +16,35 @@ class EnrolSerializer(serializers.Serializer[Any]):
 
 
 class ReplacementSerializer(serializers.ModelSerializer[Replacement]):
+    external_id = serializers.CharField(source="person.external_id")
+
     class Meta:
         model = Replacement
-        fields = ("id", "person", "side", "enrolled_by", "created_at")
+        fields = ("id", "person", "external_id", "side", "enrolled_by", "created_at")
 
 
 class DuplicateSerializer(serializers.ModelSerializer[Duplicate]):
+    external_id = serializers.CharField(source="person.external_id")
+    holder_external_id = serializers.CharField(source="holder.external_id")
+
     class Meta:
         model = Duplicate
-        fields = ("id", "person", "side", "holder", "score", "created_at")
+        fields = (
+            *("id", "person", "external_id", "side"),
+            *("holder", "holder_external_id", "score", "created_at"),
+        )
 
 
 class EnrolmentSerializer(serializers.ModelSerializer[Enrolment]):
     url = serializers.SerializerMethodField()
+    external_id = serializers.CharField(source="person.external_id")
     samples = serializers.IntegerField(source="samples.count")
     qualities = serializers.SerializerMethodField(help_text="Of each sample, from 0 to 100.")
 
     class Meta:
         model = Enrolment
         fields = (
-            *("id", "url", "person", "side", "progress", "is_active"),
+            *("id", "url", "person", "external_id", "side", "progress", "is_active"),
             *("reason", "advice", "samples", "qualities", "created_at"),
         )
 

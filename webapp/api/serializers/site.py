@@ -27,12 +27,14 @@ class DaySerializer(serializers.Serializer[Any]):
 
 class RejectedSerializer(serializers.Serializer[Any]):
     person = serializers.UUIDField(source="person.pk")
+    external_id = serializers.CharField(source="person.external_id")
     rejections = serializers.IntegerField()
     verifies = serializers.IntegerField()
 
 
 class ExpiringSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField()
+    external_id = serializers.CharField()
     expires_on = serializers.DateField()
 
 

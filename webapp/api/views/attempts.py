@@ -28,8 +28,18 @@ from webapp.attempts.pictures import PICTURES, show_picture
 from webapp.core import jobs
 from webapp.core.database import write_transaction
 from webapp.people.models import Person
+from webapp.people.search import person_with_id
 
 _DECIDED = {200: AttemptSerializer, 202: AttemptSerializer}
+
+
+def _claimed_in(form: dict[str, Any]) -> Person | None:
+    if "external_id" in form:
+        return person_with_id(form["external_id"])
+    try:
+        return Person.objects.get(pk=form["person"]) if "person" in form else None
+    except Person.DoesNotExist:
+        raise NotFound("There is no such person.") from None
 
 
 class IdentifyViewSet(ApiViewSet):
@@ -42,10 +52,7 @@ class IdentifyViewSet(ApiViewSet):
     @extend_schema(summary="Identify (1:N)", request=form, responses=_DECIDED)
     def create(self, request: Request) -> Response:
         form = self.validated_data(self.form)
-        try:
-            claimed = Person.objects.get(pk=form["person"]) if "person" in form else None
-        except Person.DoesNotExist:
-            raise NotFound("There is no such person.") from None
+        claimed = _claimed_in(form)
         attempt = services.prepare_attempt(claimed=claimed, station=None, actor=self.api_key)
         return self.respond_with(
             services.submit_attempt(attempt=attempt, file=form["image"].read())
@@ -53,7 +60,11 @@ class IdentifyViewSet(ApiViewSet):
 
     def respond_with(self, row: Model, **extra: object) -> Response:
         assert isinstance(row, Attempt)
+        claimed = row.person
         finished = HTTPStatus.OK if jobs.wait(row) else None
+        # Waiting forgets the person, and a verify should not read them twice.
+        if claimed and claimed.pk == row.person_id:
+            row.person = claimed
         return job_response(self.get_serializer(row).data, finished)
 
 
@@ -77,6 +88,7 @@ class AttemptViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ApiViewSe
 
     def get_queryset(self) -> QuerySet[Attempt]:
         seen = services.attempts_seen_by(self.api_key).prefetch_related(None)
+        seen = seen.prefetch_related("person")
         return (
             filter_attempts(seen, **self.validated_data(LogFilter))
             if self.action == "list"

@@ -72,7 +72,7 @@ class EnrolmentViewSet(
     destroy=extend_schema(summary="Dismiss one"),
 )
 class DuplicateViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet):
-    queryset: QuerySet[Any] = Duplicate.objects.all()
+    queryset: QuerySet[Any] = Duplicate.objects.select_related("person", "holder")
     serializer_class: Any = DuplicateSerializer
     lookup_value_converter = "int"
     rights = {"list": Right.REVIEW, "destroy": Right.ADMINISTER}
@@ -83,5 +83,5 @@ class DuplicateViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewS
 
 @extend_schema_view(list=extend_schema(summary="List the enrolments that replaced another wrist"))
 class ReplacementViewSet(DuplicateViewSet):
-    queryset = Replacement.objects.all()
+    queryset = Replacement.objects.select_related("person")
     serializer_class = ReplacementSerializer
