@@ -193,7 +193,7 @@ def test_setting_up_a_real_site(page, snap, console_errors, tmp_path):
         page.get_by_label("Password").fill(PASSWORD)
         page.get_by_role("button", name="Sign in").click()
         tabs = page.get_by_role("navigation").get_by_role("link")
-        expect(tabs).to_have_text(["Identify", "Verify", "Unlock", "People"])
+        expect(tabs).to_have_text(["Identify", "Verify", "People", "Studies"])
         assert page.goto(link).status == 403
         snap("spent-link")
         assert "403" in console_errors.pop()

@@ -8,8 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from tests.support.frames import png
+from webapp.access.limits import create_limited_key
 from webapp.accounts.models import Staff
-from webapp.accounts.services import create_api_key
 from webapp.core.models import SiteRecord
 from webapp.enrolments import search
 from webapp.startup import create_site_record
@@ -38,8 +38,8 @@ def site(worker, transactional_db, settings):
 
 
 class Api(Client):
-    def __init__(self, role):
-        self.key, key = create_api_key(name=role, role=role, actor="test")
+    def __init__(self, role, **limits):
+        self.key, key = create_limited_key(name=role, role=role, actor="test", **limits)
         super().__init__(headers={"Authorization": f"Bearer {key}"})
 
     def add(self, name, consent=True):

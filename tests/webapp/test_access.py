@@ -7,6 +7,7 @@ from asgiref.testing import ApplicationCommunicator
 from django.conf import settings
 from django.test import Client
 from django.urls import URLResolver, get_resolver
+from django.utils import timezone
 
 from tests.support.frames import ADA, BEN, png
 from tests.webapp.conftest import data_folder_bytes
@@ -19,7 +20,7 @@ from webapp.sockets.routing import socket_patterns
 from webapp.stations import pairing
 from webapp.stations.models import Station
 
-ADMIN, OPERATOR, AUDITOR = "admin", "operator", "auditor"
+ADMIN, OPERATOR, AUDITOR, RECOGNISER = "admin", "operator", "auditor", "recogniser"
 STAFF, OPERATORS, REVIEWERS = {ADMIN, OPERATOR, AUDITOR}, {ADMIN, OPERATOR}, {ADMIN, AUDITOR}
 
 
@@ -31,6 +32,8 @@ PUBLIC = {"healthz", "healthz/ready", "sign-in/", "sign-in/*/*/", "sign-in/code/
 PUBLIC |= {"switched-off/", "kiosk/*/"}
 PAGES = {
     "": STAFF,
+    # A new operator has no door. `test_least_right.py` gives them one.
+    "unlock/": {ADMIN},
     "logs/attempts/*/delete-frame/": {ADMIN},
     **_each(
         STAFF,
@@ -41,7 +44,7 @@ PAGES = {
     **_each(
         OPERATORS,
         """identify/ identify/try/ verify/ verify/*/ verify/*/try/ logs/attempts/*/outcome/
-        enrol/*/*/ enrol/*/*/samples/ enrol/*/*/save/ samples/*.png people/enrol-folder/ unlock/
+        enrol/*/*/ enrol/*/*/samples/ enrol/*/*/save/ samples/*.png people/enrol-folder/
         people/add/ people/*/name/ people/*/consent/ people/*/reset-tries/ lab/studies/
         lab/studies/*/ lab/studies/*/add/ lab/subjects/*/*/*/ lab/study-images/*.png""",
     ),
@@ -66,17 +69,19 @@ PAGES = {
     ),
 }
 CALLS = {
-    "delete:attempts/*/frame/": {ADMIN},
+    **_each({ADMIN}, "delete:attempts/*/frame/ post:stations/*/unlock/"),
+    **_each(STAFF | {RECOGNISER}, "get:api/schema/ get:attempts/*/"),
+    **_each(OPERATORS | {RECOGNISER}, "post:verify/ post:identify/"),
     **_each(
         STAFF,
-        """get:api/schema/ get:people/ get:people/*/ get:people/*/enrolments/ get:groups/
-        get:people/*/enrolments/*/ get:attempts/*/ get:attempts/*/pictures/*/ get:consent-texts/
+        """get:people/ get:people/*/ get:people/*/enrolments/ get:groups/
+        get:people/*/enrolments/*/ get:attempts/*/pictures/*/ get:consent-texts/
         get:stations/ get:stations/*/""",
     ),
     **_each(
         OPERATORS,
-        """post:verify/ post:identify/ post:people/ patch:people/*/ post:people/*/consent/
-        post:people/*/reset-tries/ post:people/*/enrolments/ post:stations/*/unlock/
+        """post:people/ patch:people/*/ post:people/*/consent/
+        post:people/*/reset-tries/ post:people/*/enrolments/
         get:lab/studies/ get:lab/studies/*/ get:lab/studies/*/subjects/ get:lab/subjects/*/images/
         get:lab/studies/*/subjects/*/ post:lab/studies/*/subjects/ post:lab/subjects/*/images/
         delete:lab/subjects/*/images/*/""",
@@ -139,11 +144,18 @@ def addresses():
 
 @pytest.fixture
 def outsiders(site):
-    """The headers of nobody, of a revoked admin's key, and of a station."""
+    """The headers of nobody, of a revoked and an expired admin's key, and of a station."""
     key, revoked = services.create_api_key(name="old", role=ADMIN, actor="test")
     services.revoke_api_key(key=key, actor="test")
+    key, expired = services.create_api_key(name="expired", role=ADMIN, actor="test")
+    key.expires_at = timezone.now()
+    key.save()
     code = pairing.issue_code(station=Station.objects.create(name="Door"), actor="test")
-    tokens = {"revoked": revoked, "station": pairing.redeem_code(code=code).credential}
+    tokens = {
+        "revoked": revoked,
+        "expired": expired,
+        "station": pairing.redeem_code(code=code).credential,
+    }
     return {"nobody": {}} | {who: {"Authorization": f"Bearer {t}"} for who, t in tokens.items()}
 
 
@@ -165,12 +177,16 @@ def test_no_outsider_gets_past_the_sign_in_page(outsiders, addresses):
 
 
 @pytest.mark.parametrize("role", sorted(STAFF))
-def test_each_role_reaches_just_its_own_routes(signed_in_as, api_as, addresses, role):
+def test_each_role_reaches_just_its_own_pages(signed_in_as, addresses, role):
     client = signed_in_as(role)
     for route, roles in sorted(PAGES.items(), key=lambda page: page[0] == "sign-out/"):
         statuses = {send(addresses[route]).status_code for send in (client.get, client.post)}
         assert (403 not in statuses) if role in roles else statuses <= {403, 405}, route
         assert statuses != {405}, route
+
+
+@pytest.mark.parametrize("role", sorted(STAFF | {RECOGNISER}))
+def test_each_role_reaches_just_its_own_calls(api_as, addresses, role):
     api = api_as(role)
     for call, roles in CALLS.items():
         status = api.generic(call.split(":")[0], addresses[call]).status_code

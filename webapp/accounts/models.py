@@ -1,20 +1,59 @@
+from http import HTTPStatus
+from uuid import UUID
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.utils import timezone
 
-from webapp.accounts.roles import RIGHTS, Right, Role
+from webapp.accounts.roles import LIMITED_ROLES, RIGHTS, Right, Role
+from webapp.core.errors import Refusal
 
 
 class Actor(models.Model):
     """Whoever acts on the site: a member of staff, or a program with a key."""
 
     role = models.CharField(max_length=10, choices=Role)
+    # Empty for no limit. They are not relations, so removing the last one widens nothing.
+    station_ids = models.JSONField(default=list, blank=True)
+    group_ids = models.JSONField(default=list, blank=True)
+    # The stations that an operator may unlock by hand.
+    door_ids = models.JSONField(default=list, blank=True)
+    # True only of operators from before doors had to be named.
+    has_every_door = models.BooleanField(default=False)
 
     class Meta:
         abstract = True
 
     @property
     def rights(self) -> frozenset[Right]:
-        return RIGHTS.get(self.role, frozenset())
+        rights = RIGHTS.get(self.role, frozenset())
+        if self.role == Role.OPERATOR and (self.has_every_door or self.door_ids):
+            rights |= {Right.UNLOCK}
+        # A search covers everybody, and a new person is in no group.
+        return rights - {Right.IDENTIFY, Right.ADD_PEOPLE} if self.has_group_limit else rights
+
+    @property
+    def has_station_limit(self) -> bool:
+        return bool(self.station_ids) and self.role in LIMITED_ROLES
+
+    @property
+    def has_group_limit(self) -> bool:
+        return bool(self.group_ids) and self.role in LIMITED_ROLES
+
+    def may_unlock(self, station_id: UUID) -> bool:
+        has_door = (
+            self.role == Role.ADMIN or self.has_every_door or str(station_id) in self.door_ids
+        )
+        return has_door and Right.UNLOCK in self.rights
+
+    def may_use_station(self, station_id: UUID | None) -> bool:
+        """Whether they may take images from this station. None stands for an upload."""
+        return not self.has_station_limit or str(station_id) in self.station_ids
+
+    def require_station(self, station_id: UUID | None) -> None:
+        if not self.may_use_station(station_id):
+            message = f"{self} may capture only at their own stations, and may not upload images."
+            raise Refusal("permission_denied", message, HTTPStatus.FORBIDDEN)
 
 
 class Staff(AbstractUser, Actor):
@@ -36,6 +75,7 @@ class ApiKey(Actor):
     prefix = models.CharField(max_length=12)
     digest = models.CharField(max_length=64, unique=True)
     is_revoked = models.BooleanField(default=False)
+    expires_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     # Django REST framework takes a key for the request's user.
@@ -46,3 +86,7 @@ class ApiKey(Actor):
 
     def __str__(self) -> str:
         return f"{self.name} (API key)"
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()

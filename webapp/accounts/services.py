@@ -1,3 +1,4 @@
+from datetime import datetime
 from http import HTTPStatus
 
 from allauth.mfa.models import Authenticator
@@ -21,15 +22,23 @@ _SET_UP = "set-up"
 
 
 @write_transaction()
-def create_api_key(*, name: str, role: str, actor: AuditActor) -> tuple[ApiKey, str]:
+def create_api_key(
+    *, name: str, role: str, actor: AuditActor, expires_at: datetime | None = None
+) -> tuple[ApiKey, str]:
     """Create an API key, and return its row and the key itself.
 
     Only the key's digest is stored.
     """
     token = new_token("key")
-    key = ApiKey.objects.create(name=name, role=role, prefix=token[:12], digest=digest(token))
+    key = ApiKey(
+        name=name, role=role, prefix=token[:12], digest=digest(token), expires_at=expires_at
+    )
+    if key.has_expired:
+        raise Refusal("invalid", "The time at which the key expires has already passed.")
+    key.save()
     idempotency.record_effect(key)
-    trail.record(actor, Action.API_KEY_CREATED, key, role=role)
+    expiry = {"valid_until": expires_at} if expires_at else {}
+    trail.record(actor, Action.API_KEY_CREATED, key, role=role, **expiry)
     return key, token
 
 

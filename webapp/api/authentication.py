@@ -23,6 +23,8 @@ class ApiKeyAuthentication(BaseAuthentication):
             return None
         with suppress(ApiKey.DoesNotExist):
             if not (key := ApiKey.objects.get(digest=digest(token))).is_revoked:
+                if key.has_expired:
+                    raise AuthenticationFailed("This API key has expired.")
                 return key, None
         raise AuthenticationFailed("This API key is unknown, or has been revoked.")
 
@@ -39,7 +41,7 @@ class ApiKeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-c
 
 
 class HasRight(BasePermission):
-    message = "This key's role does not allow that."
+    message = "This key's role or limits do not allow that."
 
     def has_permission(self, request: Request, view: "APIView") -> bool:
         if not request.user.is_authenticated:

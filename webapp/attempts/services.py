@@ -29,6 +29,8 @@ def prepare_attempt(
 
     Call it before capturing. It may refuse, and it pauses a caller who has missed too often.
     """
+    if isinstance(actor, Actor):
+        actor.require_station(station.pk if station else None)
     attempt = Attempt(
         kind=Attempt.Kind.VERIFY if claimed else Attempt.Kind.IDENTIFY,
         person=claimed,

@@ -18,6 +18,7 @@ class Action(models.TextChoices):
     STAFF_RESET = "staff.reset", "Reset a sign-in"
     PASSWORD_CHANGED = "staff.password_changed", "Changed their password"
     SECOND_FACTOR_CHANGED = "staff.second_factor_changed", "Changed their second factor"
+    LIMITS_CHANGED = "limits.changed", "Changed the limits of an operator or a key"
     API_KEY_CREATED = "api_key.created", "Created an API key"
     API_KEY_REVOKED = "api_key.revoked", "Revoked an API key"
     PERSON_ADDED = "person.added", "Added a person"

@@ -7,8 +7,9 @@ from django.apps import apps
 from django.utils.dateparse import parse_date, parse_datetime
 
 from webapp.access.groups import remove_group
+from webapp.access.limits import AUDITED_AS
 from webapp.accounts import services as accounts
-from webapp.accounts.models import Staff
+from webapp.accounts.models import ApiKey, Staff
 from webapp.attempts.frames import delete_frame
 from webapp.audit.ledger import Entry
 from webapp.audit.models import Action
@@ -56,6 +57,12 @@ def _change_station(station: Station, groups: list[int], is_unattended: bool) ->
     # A desk with no groups is open to everybody, which is not what was meant.
     if groups and not known:
         pairing.revoke(station=station, actor=_RESTORE)
+
+
+def _change_limits(holder: ApiKey | Staff, **limits: Any) -> None:
+    # Not through the service, since a station or group may be newer than the backup.
+    vars(holder).update({field: limits[name] for field, name in AUDITED_AS.items()})
+    holder.save(update_fields=list(AUDITED_AS))
 
 
 def _erase(person: Person) -> None:
@@ -106,6 +113,7 @@ REPEATS: dict[str, Callable[..., Any]] = {
     Action.CODE_ISSUED: _void_pairing_code,
     Action.SITE_CALIBRATED: _calibrate,
     Action.ACCESS_CHANGED: _change_access,
+    Action.LIMITS_CHANGED: _change_limits,
     Action.API_KEY_REVOKED: lambda key: accounts.revoke_api_key(key=key, actor=_RESTORE),
     # Not through the service, since the admin who took over may be newer than the backup.
     Action.STAFF_CHANGED: lambda staff, **new: Staff.objects.filter(pk=staff.pk).update(**new),

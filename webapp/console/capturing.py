@@ -9,6 +9,7 @@ from uuid import UUID
 from django.core.exceptions import BadRequest
 from django.shortcuts import get_object_or_404
 
+from webapp.access.limits import stations_of
 from webapp.console.permissions import StaffRequest
 from webapp.stations import holding
 from webapp.stations.captures import capture_frame
@@ -26,7 +27,7 @@ class ImageSource:
 
 def station_choice(request: StaffRequest) -> dict[str, Any]:
     """The context of a page with a preview: the paired stations, and the one in use."""
-    stations = list(Station.objects.exclude(credential_digest=""))
+    stations = list(stations_of(request.user).exclude(credential_digest=""))
     if "station" in request.GET:
         request.session["station"] = request.GET["station"]
     chosen = request.session.get("station")
@@ -42,6 +43,7 @@ def station_choice(request: StaffRequest) -> dict[str, Any]:
 
 def take_station(request: StaffRequest, station_id: UUID) -> Station:
     station = get_object_or_404(Station.objects.in_use(), pk=station_id)
+    request.user.require_station(station.pk)
     holding.take(
         station=station, session_key=str(request.session.session_key), name=str(request.user)
     )
@@ -51,6 +53,7 @@ def take_station(request: StaffRequest, station_id: UUID) -> Station:
 def image_sources_in(request: StaffRequest) -> Iterator[ImageSource]:
     """The files that a capture page sent, or else its station."""
     for file in request.FILES.getlist("images"):
+        request.user.require_station(None)
         yield ImageSource(file.read, label=f"{file.name}: ")
     if not request.FILES:
         try:

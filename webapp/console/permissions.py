@@ -1,4 +1,4 @@
-"""Check that a page's visitor is signed in, and has the right to it."""
+"""Check that a page's visitor is signed in, and has the right to it and to its person."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -8,11 +8,13 @@ from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 
 from webapp.accounts.models import Staff
 from webapp.accounts.roles import Right
+from webapp.people.search import people_of
 
 _Arguments = ParamSpec("_Arguments")
 
@@ -30,6 +32,8 @@ def requires(right: Right) -> Callable[[_View[_Arguments]], Callable[..., HttpRe
         def guarded(request: StaffRequest, /, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if right not in request.user.rights:
                 raise PermissionDenied
+            if "person_id" in kwargs and request.user.has_group_limit:
+                get_object_or_404(people_of(request.user), pk=kwargs["person_id"])
             return view(request, *args, **kwargs)
 
         return guarded

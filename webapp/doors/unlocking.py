@@ -36,6 +36,9 @@ def unlock_on_match(*, station: Station, attempt: Attempt) -> None:
 
 def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:
     """Order the door to open, and wait until the station confirms it."""
+    if not actor.may_unlock(station.pk):
+        message = f"{actor} may not unlock {station}. An admin can allow it."
+        raise Refusal("permission_denied", message, HTTPStatus.FORBIDDEN)
     if not (station.is_online and station.reported.get("has_relay")):
         message = f"{station} has no door relay." if station.is_online else station.why_offline
         raise Refusal("no_door", message, HTTPStatus.CONFLICT)

@@ -57,6 +57,7 @@ def enrol_files(
     *, person: Person, side: str, files: Sequence[File[bytes]], actor: Actor, replace: bool = False
 ) -> Enrolment:
     """Queue an enrolment from image files. Copies of one image count as one sample."""
+    actor.require_station(None)
     require_sample_count(len(files))
     is_named = len({file.name for file in files}) == len(files)
     name_of: dict[bytes, str] = {}

@@ -22,7 +22,7 @@ def enrol_folder(*, folder: str, files: Sequence[File[bytes]], actor: Actor) -> 
     if not (found := _FOLDER.fullmatch(folder)):
         raise Refusal("invalid", "Name the folder by the ID and the side, as in A-1/left or A-1_L.")
     side = Side.LEFT if found[2].lower().startswith("l") else Side.RIGHT
-    person = person_with_id(found[1].strip())
+    person = person_with_id(found[1].strip(), actor)
     if person.enrolments.active().filter(side=side).exists():
         return "Already enrolled"
     enrolment = enrol_files(person=person, side=side, files=files, actor=actor)

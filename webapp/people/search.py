@@ -8,6 +8,7 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 from rest_framework import serializers
 
+from webapp.accounts.models import Actor
 from webapp.core.errors import Refusal
 from webapp.people.models import Person, fold_case_and_accents, fold_id
 
@@ -28,6 +29,18 @@ class PeopleFilter(serializers.Serializer[Any]):
     group = serializers.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
     access = serializers.ChoiceField(AccessState.choices, required=False)
     not_enrolled = serializers.BooleanField(required=False, help_text="True for those alone.")
+
+
+def within_limits(people: QuerySet[Person], actor: Actor) -> QuerySet[Person]:
+    """Leave out those whom an actor who is limited to groups may not know of."""
+    if not actor.has_group_limit:
+        return people
+    members = Person.groups.through.objects.filter(group__in=actor.group_ids)
+    return people.filter(pk__in=members.values("person"))
+
+
+def people_of(actor: Actor) -> QuerySet[Person]:
+    return within_limits(Person.objects.all(), actor)
 
 
 def find_people(*, query: str) -> QuerySet[Person]:
@@ -70,9 +83,10 @@ def _in_state(state: str) -> Q:
     )
 
 
-def person_with_id(external_id: str) -> Person:
+def person_with_id(external_id: str, actor: Actor | None = None) -> Person:
     """Find the person with this ID, whatever its letter case."""
-    people = list(Person.objects.filter(folded_id=fold_id(external_id)))
+    among = people_of(actor) if actor else Person.objects.all()
+    people = list(among.filter(folded_id=fold_id(external_id)))
     if not people:
         raise Refusal("not_found", f"Nobody has the ID {external_id}.", HTTPStatus.NOT_FOUND)
     spelling = stored_spelling(external_id, [person.external_id for person in people])

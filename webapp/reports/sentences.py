@@ -34,6 +34,7 @@ _WHAT: dict[str, str] = {
     Action.STAFF_RESET: "reset the sign-in of {}",
     Action.PASSWORD_CHANGED: "changed their password",
     Action.SECOND_FACTOR_CHANGED: "changed their second factor",
+    Action.LIMITS_CHANGED: "set the limits of {}",
     Action.API_KEY_CREATED: "created {}",
     Action.API_KEY_REVOKED: "revoked {}",
     Action.PERSON_ADDED: "added {}",
@@ -102,6 +103,8 @@ _DETAILS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "bank": ("LED bank", "{} nm".format),
     "biometric_months": ("Biometrics are kept for", "{} months".format),
     "changed_fields": ("What changed", _plain),
+    "doors": ("May unlock", _plain),
+    "every_door": ("May unlock every door", _plain),
     "filters": ("Filtered by", _plain),
     "is_active": ("May sign in", _plain),
     "leaver_days": (
@@ -120,7 +123,13 @@ _DETAILS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "version": ("Consent text", "version {}".format),
 }
 # The details that hold ids, and the kind of row that each one names.
-_KIND_OF = {"groups": "group", "attempt": "attempt", "person": "person"}
+_KIND_OF = {
+    "groups": "group",
+    "stations": "station",
+    "doors": "station",
+    "attempt": "attempt",
+    "person": "person",
+}
 _UNSPOKEN = ("before", "generation", "order", "sample", "site", "trial")
 
 

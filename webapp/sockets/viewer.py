@@ -111,7 +111,11 @@ class ViewerConsumer(SocketConsumer):
         It is asked again and again, so that the picture ends when the session or the role does.
         """
         user = await get_user({"session": SessionStore(self.session_key)})
-        return user if user.is_authenticated and Right.OPERATE in user.rights else None
+        if not (user.is_authenticated and Right.OPERATE in user.rights):
+            return None
+        return (
+            user if user.may_use_station(self.scope["url_route"]["kwargs"]["station_id"]) else None
+        )
 
     async def _watch(self, operator: Staff) -> None:
         try:

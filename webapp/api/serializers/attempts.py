@@ -43,7 +43,7 @@ class _Candidates(serializers.JSONField):
 
 
 class AttemptSerializer(serializers.Serializer[Any]):
-    """With an operator's key, `score`, `candidates` and the flag are empty."""
+    """With an operator's or a recogniser's key, `score`, `candidates` and the flag are empty."""
 
     id = serializers.UUIDField()
     url = serializers.HyperlinkedIdentityField("api:attempt-detail")

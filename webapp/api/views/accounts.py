@@ -4,6 +4,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from webapp.access import limits
 from webapp.accounts import services
 from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Right
@@ -35,13 +36,13 @@ class StaffViewSet(mixins.ListModelMixin, ApiViewSet):
             services.add_staff(actor=self.api_key, **self.validated_data(NewStaffSerializer))
         )
 
-    @extend_schema(summary="Change a role, or switch someone off")
+    @extend_schema(summary="Change a role or limits, or switch someone off")
     @write_transaction()
     def partial_update(self, request: Request, pk: int) -> Response:
         staff = self.get_object()
         wanted = {"role": staff.role, "is_active": staff.is_active}
         wanted |= self.validated_data(StaffSerializer, partial=True)
-        services.change_staff(staff=staff, actor=self.api_key, **wanted)
+        limits.change_staff_and_limits(staff=staff, actor=self.api_key, **wanted)
         return self.respond_with(self.get_object())
 
     @extend_schema(summary="Reset a sign-in", request=None, responses=LinkSerializer)
@@ -63,7 +64,7 @@ class ApiKeyViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet)
 
     @extend_schema(summary="Create an API key")
     def create(self, request: Request) -> Response:
-        key, token = services.create_api_key(
+        key, token = limits.create_limited_key(
             actor=self.api_key, **self.validated_data(ApiKeySerializer)
         )
         return self.respond_with(key, key=token)

@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
+from webapp.accounts.models import ApiKey
 from webapp.accounts.roles import Right
 from webapp.api.base import ApiViewSet, job_response
 from webapp.api.serializers.attempts import (
@@ -28,16 +29,16 @@ from webapp.attempts.pictures import PICTURES, show_picture
 from webapp.core import jobs
 from webapp.core.database import write_transaction
 from webapp.people.models import Person
-from webapp.people.search import person_with_id
+from webapp.people.search import people_of, person_with_id
 
 _DECIDED = {200: AttemptSerializer, 202: AttemptSerializer}
 
 
-def _claimed_in(form: dict[str, Any]) -> Person | None:
+def _claimed_in(form: dict[str, Any], key: ApiKey) -> Person | None:
     if "external_id" in form:
-        return person_with_id(form["external_id"])
+        return person_with_id(form["external_id"], key)
     try:
-        return Person.objects.get(pk=form["person"]) if "person" in form else None
+        return people_of(key).get(pk=form["person"]) if "person" in form else None
     except Person.DoesNotExist:
         raise NotFound("There is no such person.") from None
 
@@ -47,12 +48,12 @@ class IdentifyViewSet(ApiViewSet):
     serializer_class = AttemptSerializer
     form: type[Serializer[Any]] = IdentifySerializer
     parser_classes = (MultiPartParser,)
-    rights = Right.OPERATE
+    rights = Right.IDENTIFY
 
     @extend_schema(summary="Identify (1:N)", request=form, responses=_DECIDED)
     def create(self, request: Request) -> Response:
         form = self.validated_data(self.form)
-        claimed = _claimed_in(form)
+        claimed = _claimed_in(form, self.api_key)
         attempt = services.prepare_attempt(claimed=claimed, station=None, actor=self.api_key)
         return self.respond_with(
             services.submit_attempt(attempt=attempt, file=form["image"].read())
@@ -71,6 +72,7 @@ class IdentifyViewSet(ApiViewSet):
 @extend_schema_view(create=extend_schema(summary="Verify (1:1)", request=VerifySerializer))
 class VerifyViewSet(IdentifyViewSet):
     form = VerifySerializer
+    rights = Right.VERIFY
 
 
 @extend_schema_view(
@@ -82,7 +84,8 @@ class AttemptViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ApiViewSe
     serializer_class = AttemptSerializer
     rights = {
         **dict.fromkeys(["list", "partial_update", "export"], Right.REVIEW),
-        **dict.fromkeys(["retrieve", "picture"], Right.SEE_PEOPLE),
+        "retrieve": Right.SEE_OUTCOMES,
+        "picture": Right.SEE_PEOPLE,
         "frame": Right.ADMINISTER,
     }
 

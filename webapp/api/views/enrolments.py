@@ -20,7 +20,7 @@ from webapp.api.serializers.enrolments import (
 )
 from webapp.enrolments import enrolling
 from webapp.enrolments.models import Duplicate, Enrolment, Replacement
-from webapp.people.models import Person
+from webapp.people.search import people_of
 
 
 @extend_schema_view(
@@ -41,7 +41,8 @@ class EnrolmentViewSet(
     }
 
     def get_queryset(self) -> QuerySet[Enrolment]:
-        own = Enrolment.objects.filter(person=self.kwargs.get("person_id")).order_by("created_at")
+        person = people_of(self.api_key).filter(pk=self.kwargs["person_id"])
+        own = Enrolment.objects.filter(person__in=person).order_by("created_at")
         return own if self.action == "retrieve" else own.active()
 
     @extend_schema(
@@ -50,7 +51,7 @@ class EnrolmentViewSet(
         responses={201: EnrolmentSerializer, 202: EnrolmentSerializer},
     )
     def create(self, request: Request, person_id: UUID) -> Response:
-        person = get_object_or_404(Person, pk=person_id)
+        person = get_object_or_404(people_of(self.api_key), pk=person_id)
         form = self.validated_data(EnrolSerializer)
         return self.respond_with(
             enrolling.enrol_files(

@@ -38,7 +38,7 @@ from webapp.people.importing.applying import apply_import
 from webapp.people.importing.options import ImportSerializer
 from webapp.people.importing.plan import plan_import
 from webapp.people.models import ConsentText, Group, Person
-from webapp.people.search import PeopleFilter, filter_people
+from webapp.people.search import PeopleFilter, filter_people, within_limits
 from webapp.privacy import erasure
 from webapp.privacy.export import export_person
 
@@ -60,13 +60,15 @@ class PersonViewSet(
     serializer_class = PersonSerializer
     rights = {
         **dict.fromkeys(["list", "retrieve"], Right.SEE_PEOPLE),
-        **dict.fromkeys(["create", "partial_update", "consent", "reset_tries"], Right.OPERATE),
+        **dict.fromkeys(["partial_update", "consent", "reset_tries"], Right.OPERATE),
+        "create": Right.ADD_PEOPLE,
         **dict.fromkeys(["destroy", "withdraw", "export", "import_file"], Right.ADMINISTER),
     }
 
     def get_queryset(self) -> QuerySet[Person]:
         chosen = self.validated_data(PeopleFilter) if self.action == "list" else {}
-        return with_enrolments(filter_people(**chosen)).prefetch_related("groups")
+        people = within_limits(filter_people(**chosen), self.api_key)
+        return with_enrolments(people).prefetch_related("groups")
 
     @extend_schema(
         summary="Add a person and, as an admin, their access",

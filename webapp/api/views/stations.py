@@ -38,7 +38,7 @@ class StationViewSet(
         **dict.fromkeys(
             ["create", "partial_update", "pair", "revoke", "kiosk", "destroy"], Right.ADMINISTER
         ),
-        "unlock": Right.OPERATE,
+        "unlock": Right.UNLOCK,
     }
 
     @extend_schema(

@@ -3,10 +3,12 @@ from typing import Any
 from django import forms
 from django.contrib.auth import password_validation
 
-from webapp.accounts.models import ApiKey, Staff
-from webapp.accounts.roles import Role
+from webapp.accounts.models import Actor, ApiKey, Staff
+from webapp.accounts.roles import STAFF_ROLES, Role
 from webapp.console.forms.editing import EditForm
 from webapp.core.models import max_length
+from webapp.people.models import Group
+from webapp.stations.models import Station
 
 _NEW_PASSWORD = forms.PasswordInput({"autocomplete": "new-password"})
 
@@ -35,15 +37,77 @@ class FirstAdminForm(NewPasswordForm):
 
 
 class NewStaffForm(FirstAdminForm):
-    role = forms.ChoiceField(choices=Role, initial=Role.OPERATOR)
+    role = forms.ChoiceField(choices=STAFF_ROLES, initial=Role.OPERATOR)
+
+
+def _limit_fields(holder: Actor) -> dict[str, forms.Field]:
+    """The fields of an operator's or a key's limits. One with nothing to choose is left out."""
+    stations = {str(each.pk): each.name for each in Station.objects.in_use()}
+    groups = dict(Group.objects.values_list("pk", "name"))
+    fields: dict[str, forms.Field] = {}
+    names: dict[Any, str]
+    for name, names, label, help_text in (
+        (
+            "station_ids",
+            stations,
+            "Only at these stations",
+            "With none ticked, every station and uploaded images are allowed.",
+        ),
+        (
+            "group_ids",
+            groups,
+            "Only people in these groups",
+            "With none ticked, everybody. With any, no identifying and no adding of people.",
+        ),
+        (
+            "door_ids",
+            stations,
+            "May unlock by hand",
+            "For operators. An admin may unlock any door.",
+        ),
+    ):
+        if choices := dict.fromkeys(getattr(holder, name), "One that has been removed") | names:
+            fields[name] = forms.TypedMultipleChoiceField(
+                choices=list(choices.items()),
+                coerce=int if name == "group_ids" else str,
+                widget=forms.CheckboxSelectMultiple,
+                required=False,
+                label=label,
+                help_text=help_text,
+            )
+    if holder.has_every_door:
+        fields["has_every_door"] = forms.BooleanField(
+            label="May unlock every door",
+            required=False,
+            help_text="Once this is off, only the doors that are ticked can be given.",
+        )
+    return fields
 
 
 class StaffForm(EditForm):
-    role = forms.ChoiceField(choices=Role)
+    role = forms.ChoiceField(choices=STAFF_ROLES)
     is_active = forms.BooleanField(label="May sign in", required=False)
 
+    def __init__(self, data: Any, *, row: Staff) -> None:
+        super().__init__(data, row=row)
+        self.fields |= _limit_fields(row)
+        self.initial = self.values_of_row()
 
-class ApiKeyForm(forms.ModelForm[ApiKey]):
-    class Meta:
-        model = ApiKey
-        fields = ("name", "role")
+
+class ApiKeyForm(forms.Form):
+    name = forms.CharField(max_length=max_length(ApiKey, "name"))
+    role = forms.ChoiceField(
+        choices=Role,
+        initial=Role.RECOGNISER,
+        help_text="A recogniser only verifies and identifies.",
+    )
+    expires_at = forms.DateTimeField(
+        label="Expires",
+        required=False,
+        widget=forms.DateTimeInput({"type": "datetime-local"}),
+        help_text="Leave it empty for a key that lasts.",
+    )
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self.fields |= _limit_fields(ApiKey())

@@ -71,6 +71,6 @@ def _digests(values: Mapping[str, Any]) -> str:
 
 def _digest(name: str, value: Any) -> str:
     if isinstance(value, list | QuerySet):
-        value = sorted(row.pk for row in value)
+        value = sorted(getattr(each, "pk", each) for each in value)
     # A browser sends a text's line breaks back in a spelling of its own.
     return digest(json.dumps([name, str(value).strip().splitlines()]))[:16]

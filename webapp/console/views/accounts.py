@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from webapp.access import limits
 from webapp.accounts import services
 from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Right, Role
@@ -71,14 +72,15 @@ def staff_list(request: StaffRequest) -> HttpResponse:
         return redirect("staff")
     second_factors = Authenticator.objects.filter(user=OuterRef("pk"))
     staff = Staff.objects.annotate(has_second_factor=Exists(second_factors))
-    return render(request, "accounts/staff.html", {"form": form, "staff": staff})
+    described = [(member, limits.describe(member)) for member in staff]
+    return render(request, "accounts/staff.html", {"form": form, "staff": described})
 
 
 @requires(Right.ADMINISTER)
 def edit_staff(request: StaffRequest, staff_id: int) -> HttpResponse:
     staff = get_object_or_404(Staff, pk=staff_id)
     form = StaffForm(post_data(request), row=staff)
-    if submit_form(form, services.change_staff, staff=staff, actor=request.user):
+    if submit_form(form, limits.change_staff_and_limits, staff=staff, actor=request.user):
         return redirect("home" if staff == request.user else "staff")
     return render(request, "accounts/edit_staff.html", {"form": form, "member": staff})
 
@@ -98,9 +100,9 @@ def reset_staff(request: StaffRequest, staff_id: int) -> HttpResponse:
 @requires(Right.ADMINISTER)
 def api_keys(request: StaffRequest) -> HttpResponse:
     form = ApiKeyForm(post_data(request))
-    if created := submit_form(form, services.create_api_key, actor=request.user):
+    if created := submit_form(form, limits.create_limited_key, actor=request.user):
         return redirect_with_secret(request, request.path, created[1])
-    keys = ApiKey.objects.filter(is_revoked=False)
+    keys = [(key, limits.describe(key)) for key in ApiKey.objects.filter(is_revoked=False)]
     context = {"form": form, "secret": secret_in(request), "keys": keys}
     return render(request, "accounts/api_keys.html", context)
 

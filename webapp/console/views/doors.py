@@ -28,13 +28,13 @@ def door_log(request: StaffRequest) -> HttpResponse:
     return render(request, "doors/door_log.html", {"page": page})
 
 
-@requires(Right.OPERATE)
+@requires(Right.UNLOCK)
 def unlock(request: StaffRequest) -> HttpResponse:
-    doors = [str(pk) for pk in DOORS.values_list("pk", flat=True)]
+    doors = [str(pk) for pk in DOORS.values_list("pk", flat=True) if request.user.may_unlock(pk)]
     # The address keeps each tab's own door, and the session the last one for a new tab.
     last = request.GET.get("station") or request.session.get("door")
     chosen = doors[0] if len(doors) == 1 and not last else last
-    form = UnlockForm(post_data(request), initial={"station": chosen})
+    form = UnlockForm(post_data(request), doors=doors, initial={"station": chosen})
     if submit_form(form, unlocking.unlock_by_hand, actor=request.user):
         station = form.cleaned_data["station"]
         request.session["door"] = str(station.pk)

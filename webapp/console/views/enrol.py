@@ -23,6 +23,7 @@ from webapp.enrolments import enrolling, samples
 from webapp.enrolments.from_folder import enrol_folder
 from webapp.enrolments.models import Sample, Side
 from webapp.people.models import Person
+from webapp.people.search import people_of
 
 _POSES = (
     "flat to the camera",
@@ -118,7 +119,8 @@ def captured_frame(request: StaffRequest, sample_id: UUID) -> HttpResponse:
 
     An operator sees a sample only until it is enrolled.
     """
-    sample = get_object_or_404(Sample.objects.pending(), pk=sample_id)
+    pending = Sample.objects.pending().filter(person__in=people_of(request.user))
+    sample = get_object_or_404(pending, pk=sample_id)
     png = samples.read_sample_image(sample=sample, actor=request.user)
     return HttpResponse(png, content_type="image/png")
 

@@ -23,7 +23,13 @@ from webapp.enrolments.models import Side, with_enrolments
 from webapp.people import consent, services
 from webapp.people.access import change_access
 from webapp.people.models import ConsentText, Group, Person
-from webapp.people.search import AccessState, PeopleFilter, filter_people, people_with_clashing_ids
+from webapp.people.search import (
+    AccessState,
+    PeopleFilter,
+    filter_people,
+    people_with_clashing_ids,
+    within_limits,
+)
 from webapp.people.validity import spell_limit
 from webapp.privacy import erasure
 from webapp.privacy.export import export_person
@@ -34,9 +40,10 @@ _MOST_CLASHES_SHOWN = 40
 @requires(Right.SEE_PEOPLE)
 def people(request: StaffRequest) -> HttpResponse:
     chosen = filters_in(request, PeopleFilter)
+    found = within_limits(filter_people(**chosen), request.user)
     may_change = Right.ADMINISTER in request.user.rights
     context = {
-        "page": page_of(request, with_enrolments(filter_people(**chosen))),
+        "page": page_of(request, with_enrolments(found)),
         "chosen": chosen,
         "groups": Group.objects.all(),
         "states": AccessState.choices,
@@ -46,7 +53,7 @@ def people(request: StaffRequest) -> HttpResponse:
     return render(request, "people/list.html", context)
 
 
-@requires(Right.OPERATE)
+@requires(Right.ADD_PEOPLE)
 def add_person(request: StaffRequest) -> HttpResponse:
     text = ConsentText.objects.latest()
     form = PersonForm(post_data(request), initial={"version": text.version})

@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -17,14 +18,16 @@ from webapp.console.views.match_log import outcome_context
 from webapp.core import jobs
 from webapp.enrolments.models import Enrolment, Side, with_enrolments
 from webapp.people.models import Person
-from webapp.people.search import find_people
+from webapp.people.search import find_people, within_limits
 
 
 def home(request: StaffRequest) -> HttpResponse:
-    return redirect("identify" if Right.OPERATE in request.user.rights else "dashboard")
+    if Right.IDENTIFY in request.user.rights:
+        return redirect("identify")
+    return redirect("choose-person" if Right.VERIFY in request.user.rights else "dashboard")
 
 
-@requires(Right.OPERATE)
+@requires(Right.IDENTIFY)
 def identify(request: StaffRequest) -> HttpResponse:
     context = {"anyone_enrolled": Enrolment.objects.active().exists(), **station_choice(request)}
     return render(request, "attempts/recognise.html", context)
@@ -33,6 +36,7 @@ def identify(request: StaffRequest) -> HttpResponse:
 @requires(Right.OPERATE)
 def choose_person(request: StaffRequest) -> HttpResponse:
     people = find_people(query=(query := request.GET.get("q", "").strip()))
+    people = within_limits(people, request.user)
     # A search also finds those who are not enrolled, and the page says that they are not.
     if not query:
         people = people.filter(Exists(Enrolment.objects.active().filter(person=OuterRef("pk"))))
@@ -55,6 +59,8 @@ def verify(request: StaffRequest, person_id: UUID) -> HttpResponse:
 @require_POST
 @requires(Right.OPERATE)
 def start(request: StaffRequest, person_id: UUID | None = None) -> HttpResponse:
+    if not person_id and Right.IDENTIFY not in request.user.rights:
+        raise PermissionDenied
     claimed = get_object_or_404(Person, pk=person_id) if person_id else None
     source = next(image_sources_in(request))
     attempt = services.prepare_attempt(claimed=claimed, station=source.station, actor=request.user)
