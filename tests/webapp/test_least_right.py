@@ -14,6 +14,7 @@ from tests.webapp.test_access import PAGES, _is_accepted, _routes
 from tests.webapp.test_forms import hidden_fields
 from tests.webapp.test_replay import lost_afterwards
 from webapp.accounts.models import ApiKey, Staff
+from webapp.attempts.models import Attempt
 from webapp.backups.restore import promote
 from webapp.stations.models import Station
 from webapp.urls import urlpatterns
@@ -166,3 +167,30 @@ def test_operators_from_before_an_upgrade_keep_unlocking(api_as, signed_in_as, d
         holder.refresh_from_db()
     assert (key.may_unlock(doors[1]), auditor.has_every_door) == (True, False)
     assert "Pharmacy" in operator.get("/unlock/").text
+
+
+@pytest.mark.parametrize(
+    ("is_own", "wrist", "minutes_ago", "alerts"),
+    [(True, ADA, 0, 0), (True, BEN, 0, 1), (False, ADA, 0, 1), (True, ADA, 11, 1)],
+    ids=["a match", "a miss", "a colleague's match", "an old match"],
+)
+def test_a_second_side_alerts_unless_the_first_has_just_matched(
+    api, api_as, signed_in_as, is_own, wrist, minutes_ago, alerts
+):
+    ada, key = api.enrolled("Ada", ADA), api_as("operator")
+    (key if is_own else api).verify(ada, png(wrist, 2))
+    Attempt.objects.update(created_at=timezone.now() - timedelta(minutes=minutes_ago))
+    assert key.enrol(ada, png(BEN, 0), side="right").status_code == 201
+    assert [each["is_added_side"] for each in api.read("replacements/")["results"]] == [
+        True
+    ] * alerts
+    assert signed_in_as("admin").get("/alerts/").text.count("added the right wrist") == alerts
+
+
+def test_both_sides_from_one_folder_raise_no_alert(api, signed_in_as):
+    api.add("Ada")
+    operator = signed_in_as("operator")
+    for side, wrist in (("left", ADA), ("right", BEN)):
+        folder = {"folder": f"id-Ada/{side}", "images": upload(png(wrist, 0))}
+        assert operator.post("/people/enrol-folder/", folder).json()["detail"] == "Enrolled"
+    assert api.read("replacements/")["count"] == 0

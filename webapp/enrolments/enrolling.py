@@ -1,12 +1,14 @@
 """Enrol a wrist. The old enrolment of that side counts until the new one is good."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from http import HTTPStatus
 from uuid import UUID
 
 from django.core.files import File
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from ml import Engine, Template
 from ml.errors import PoorFrameError
@@ -46,6 +48,8 @@ def delete_enrolments(enrolments: QuerySet[Enrolment]) -> None:
     enrolments.delete()
 
 
+# For this long, a match shows who is at the desk.
+_ONE_VISIT = timedelta(minutes=10)
 ANOTHER_WRIST, _DUPLICATE, _OTHER_SIDE = "another_wrist", "duplicate_wrist", "other_side"
 _STATUS = {
     **dict.fromkeys([ANOTHER_WRIST, _DUPLICATE, _OTHER_SIDE], HTTPStatus.CONFLICT),
@@ -54,7 +58,13 @@ _STATUS = {
 
 
 def enrol_files(
-    *, person: Person, side: str, files: Sequence[File[bytes]], actor: Actor, replace: bool = False
+    *,
+    person: Person,
+    side: str,
+    files: Sequence[File[bytes]],
+    actor: Actor,
+    replace: bool = False,
+    is_vouched_for: bool = False,
 ) -> Enrolment:
     """Queue an enrolment from image files. Copies of one image count as one sample."""
     actor.require_station(None)
@@ -69,7 +79,13 @@ def enrol_files(
     with write_transaction():
         require_consent(person)
         Sample.objects.bulk_create(samples)
-        enrolment = Enrolment(person=person, side=side, may_replace=replace, file_names=names)
+        enrolment = Enrolment(
+            person=person,
+            side=side,
+            may_replace=replace,
+            file_names=names,
+            is_vouched_for=is_vouched_for,
+        )
         return _queue(enrolment, [sample.pk for sample in samples], actor)
 
 
@@ -86,8 +102,18 @@ def enrol_samples(
     return _queue(Enrolment(person=person, side=side, may_replace=replace), ids, actor)
 
 
+def this_visit() -> tuple[datetime, datetime]:
+    """The time in which someone who was seen is taken to be still there."""
+    now = timezone.now()
+    return now - _ONE_VISIT, now
+
+
 def _queue(enrolment: Enrolment, ids: Sequence[UUID], actor: Actor) -> Enrolment:
     enrolment.actor, enrolment.enrolled_by = row_reference(actor), str(actor)
+    own_matches = enrolment.person.attempts.filter(
+        actor=enrolment.actor, decision__in=("match", "denied")
+    )
+    enrolment.is_vouched_for |= own_matches.filter(created_at__range=this_visit()).exists()
     enrolment.save(force_insert=True)
     unused = enrolment.person.samples.pending().filter(pk__in=ids)
     if unused.update(enrolment=enrolment) != len(ids):
@@ -146,8 +172,16 @@ def activate(enrolment: Enrolment) -> None:
             _stop_duplicate(enrolment, rival)
             return
         person, side = enrolment.person, enrolment.side
-        if is_replacement := _replaces_another_wrist(enrolment, templates, engine):
-            Replacement.objects.create(person=person, side=side, enrolled_by=enrolment.enrolled_by)
+        is_replacement = _replaces_another_wrist(enrolment, templates, engine)
+        sides = set(person.enrolments.active().values_list("side", flat=True))
+        is_added_side = bool(sides) and side not in sides and not enrolment.is_vouched_for
+        if is_replacement or is_added_side:
+            Replacement.objects.create(
+                person=person,
+                side=side,
+                is_added_side=is_added_side,
+                enrolled_by=enrolment.enrolled_by,
+            )
         delete_enrolments(person.enrolments.active().filter(side=side))
         jobs.finish(enrolment, is_active=True, file_names={})
         publish_to_index(enrolment, templates)

@@ -7,7 +7,8 @@ from django.core.files import File
 
 from webapp.accounts.models import Actor
 from webapp.core.errors import Refusal
-from webapp.enrolments.enrolling import await_enrolment, enrol_files
+from webapp.core.models import row_reference
+from webapp.enrolments.enrolling import await_enrolment, enrol_files, this_visit
 from webapp.enrolments.models import Side
 from webapp.people.search import person_with_id
 
@@ -25,5 +26,11 @@ def enrol_folder(*, folder: str, files: Sequence[File[bytes]], actor: Actor) -> 
     person = person_with_id(found[1].strip(), actor)
     if person.enrolments.active().filter(side=side).exists():
         return "Already enrolled"
-    enrolment = enrol_files(person=person, side=side, files=files, actor=actor)
+    # Both sides of a new person come from one folder, and the first vouches for the second.
+    own = person.enrolments.active().filter(
+        actor=row_reference(actor), created_at__range=this_visit()
+    )
+    enrolment = enrol_files(
+        person=person, side=side, files=files, actor=actor, is_vouched_for=own.exists()
+    )
     return "Enrolled" if await_enrolment(enrolment) else "Still being checked"

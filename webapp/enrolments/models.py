@@ -24,6 +24,8 @@ class Enrolment(Job, EncryptedModel):
     summary = models.BinaryField(default=b"")
     # Whether it may take the place of an enrolment that shows another wrist.
     may_replace = models.BooleanField(default=False)
+    # Whether the person is known to be the one whose other side is enrolled.
+    is_vouched_for = models.BooleanField(default=False)
     # By sample, the name of the file that it came from. It is emptied once they are checked.
     file_names = models.JSONField(default=dict)
 
@@ -114,10 +116,14 @@ class Duplicate(models.Model):
 
 
 class Replacement(models.Model):
-    """A side of `person` that was enrolled again, with a wrist that does not match the old one."""
+    """A wrist of `person` that nothing ties to their earlier enrolment.
+
+    It replaced one that it does not match, or was added without a match of their other side.
+    """
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="replacements")
     side = models.CharField(max_length=5, choices=Side)
+    is_added_side = models.BooleanField(default=False)
     enrolled_by = models.CharField(max_length=200)
     created_at = models.DateTimeField(auto_now_add=True)
 

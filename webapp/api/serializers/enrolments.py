@@ -20,7 +20,15 @@ class ReplacementSerializer(serializers.ModelSerializer[Replacement]):
 
     class Meta:
         model = Replacement
-        fields = ("id", "person", "external_id", "side", "enrolled_by", "created_at")
+        fields = (
+            "id",
+            "person",
+            "external_id",
+            "side",
+            "is_added_side",
+            "enrolled_by",
+            "created_at",
+        )
 
 
 class DuplicateSerializer(serializers.ModelSerializer[Duplicate]):

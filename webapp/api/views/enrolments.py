@@ -82,7 +82,11 @@ class DuplicateViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewS
         enrolling.dismiss_alert(alert=instance, actor=self.api_key)
 
 
-@extend_schema_view(list=extend_schema(summary="List the enrolments that replaced another wrist"))
+@extend_schema_view(
+    list=extend_schema(
+        summary="List the wrists that replaced another, or were added without a match"
+    )
+)
 class ReplacementViewSet(DuplicateViewSet):
     queryset = Replacement.objects.select_related("person")
     serializer_class = ReplacementSerializer
