@@ -147,6 +147,8 @@ def test_a_key_is_made_with_its_limits_or_not_at_all(api, signed_in_as, doors):
     page = admin.post("/settings/api-keys/", {"name": "Check-in", **form}, follow=True).text
     assert "Only at Pharmacy" in page
     assert "Expires 3 Feb 2091, 17:00" in page
+    stale = admin.post("/settings/api-keys/", {"name": "Ward", "group_ids": 7, **form})
+    assert "not one of the available choices" in stale.text
 
 
 def test_a_limit_outlasts_a_restore(api, operator_with, doors):

@@ -40,7 +40,7 @@ class NewStaffForm(FirstAdminForm):
     role = forms.ChoiceField(choices=STAFF_ROLES, initial=Role.OPERATOR)
 
 
-def _limit_fields(holder: Actor) -> dict[str, forms.Field]:
+def _limit_fields(holder: Actor, data: Any) -> dict[str, forms.Field]:
     """The fields of an operator's or a key's limits. One with nothing to choose is left out."""
     stations = {str(each.pk): each.name for each in Station.objects.in_use()}
     groups = dict(Group.objects.values_list("pk", "name"))
@@ -66,7 +66,9 @@ def _limit_fields(holder: Actor) -> dict[str, forms.Field]:
             "For operators. An admin may unlock any door.",
         ),
     ):
-        if choices := dict.fromkeys(getattr(holder, name), "One that has been removed") | names:
+        choices = dict.fromkeys(getattr(holder, name), "One that has been removed") | names
+        # A tick on one that has been removed since must be refused, and not taken for no limit.
+        if choices or name in (data or ()):
             fields[name] = forms.TypedMultipleChoiceField(
                 choices=list(choices.items()),
                 coerce=int if name == "group_ids" else str,
@@ -90,7 +92,7 @@ class StaffForm(EditForm):
 
     def __init__(self, data: Any, *, row: Staff) -> None:
         super().__init__(data, row=row)
-        self.fields |= _limit_fields(row)
+        self.fields |= _limit_fields(row, data)
         self.initial = self.values_of_row()
 
 
@@ -110,4 +112,4 @@ class ApiKeyForm(forms.Form):
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)
-        self.fields |= _limit_fields(ApiKey())
+        self.fields |= _limit_fields(ApiKey(), data)
