@@ -27,6 +27,8 @@ MAX_REQUEST_BYTES = 4 * MAX_BYTES
 TASK_WAIT_SECONDS = 10.0
 # More undecided attempts than this would wait longer than anyone stands at a door.
 MAX_BACKLOG = 100
+# How long an API call waits at a station for each good frame.
+WRIST_WAIT_SECONDS = 30
 # An order to unlock is void this long after its frame was taken.
 UNLOCK_WITHIN_SECONDS = 5
 

@@ -1,4 +1,5 @@
-// Shows an unattended station's results. See webapp/sockets/kiosk.py.
+// Shows an unattended station's results, and guidance while a program waits for a capture.
+// See webapp/sockets/kiosk.py.
 
 const screen = document.querySelector("[data-kiosk]");
 
@@ -6,6 +7,7 @@ const HEARTBEAT_MS = 2000;
 const RESULT_MS = 3000;
 const WORDS = {
   ready: [`Hold up your ${screen.dataset.part}`, "Bare, flat to the camera, and still."],
+  guiding: [`Hold up your ${screen.dataset.part}`, ""],
   working: ["Hold still", ""],
   match: ["Welcome", ""],
   no_match: ["Not recognised", "Try again, or ask a member of staff."],

@@ -13,6 +13,7 @@ from benchmarks.browser import Browser
 from benchmarks.running_site import running_site
 from devicebridge import link
 from tests.browser import steps
+from tests.support.bridges import station_showing
 from tests.support.frames import ADA, BEN, STRANGER, png
 from tests.support.processes import eventually, run
 
@@ -51,6 +52,12 @@ def test_the_browser_on_one_server_enrols_from_a_station_on_the_other(site, page
     site.api.post(f"stations/{station}/revoke/")
     expect(page.get_by_text("This station has been revoked")).to_be_visible()
     eventually(lambda: "refused this station" in bridge.log.read_text())
+
+
+def test_a_call_to_one_server_captures_at_a_station_on_the_other(site, tmp_path):
+    with station_showing(site.api_at(1), tmp_path, png(STRANGER, 0)) as station:
+        attempt = site.api_at(0).post("identify/", json={"station": station}).json()
+    assert (attempt.get("decision"), attempt.get("station")) == ("no_match", station), attempt
 
 
 def test_an_enrolment_and_an_erasure_count_at_once_everywhere(site):

@@ -71,7 +71,7 @@ PAGES = {
 CALLS = {
     **_each({ADMIN}, "delete:attempts/*/frame/ post:stations/*/unlock/"),
     **_each(STAFF | {RECOGNISER}, "get:api/schema/ get:attempts/*/"),
-    **_each(OPERATORS | {RECOGNISER}, "post:verify/ post:identify/"),
+    **_each(OPERATORS | {RECOGNISER}, "post:verify/ post:identify/ delete:stations/*/capture/"),
     **_each(
         STAFF,
         """get:people/ get:people/*/ get:people/*/enrolments/ get:groups/

@@ -5,7 +5,7 @@ from http import HTTPStatus
 from django.conf import settings
 from django.db.models import QuerySet
 
-from webapp.accounts.models import Actor
+from webapp.accounts.models import Actor, ApiKey
 from webapp.accounts.roles import Right
 from webapp.attempts import throttle
 from webapp.attempts.models import Attempt, Probe
@@ -19,6 +19,9 @@ from webapp.core.models import row_reference
 from webapp.core.waiting import wait_until
 from webapp.enrolments.models import Enrolment
 from webapp.people.models import Person
+from webapp.stations.awaiting import await_wrist
+from webapp.stations.captures import capture_frame
+from webapp.stations.holding import held_for_call
 from webapp.stations.models import Station
 
 
@@ -69,6 +72,17 @@ def submit_attempt(*, attempt: Attempt, file: bytes) -> Attempt:
     if not wait_until((claimed or attempt).pk, save):
         raise busy()
     return attempt
+
+
+def attempt_at_station(*, claimed: Person | None, station: Station, key: ApiKey) -> Attempt:
+    """Wait for a good wrist at a station, capture it, and queue it for a decision."""
+    if claimed:
+        _require_enrolled(claimed)
+    with held_for_call(station=station, key=key) as hold:
+        await_wrist(hold)
+        attempt = prepare_attempt(claimed=claimed, station=station, actor=key)
+        file = capture_frame(station=station)
+    return submit_attempt(attempt=attempt, file=file)
 
 
 def _require_enrolled(person: Person) -> None:

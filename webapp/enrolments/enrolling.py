@@ -40,6 +40,7 @@ from webapp.enrolments.search import (
 from webapp.people.consent import require_consent
 from webapp.people.models import Person
 from webapp.people.services import record_contact
+from webapp.stations.models import Station
 
 
 def delete_enrolments(enrolments: QuerySet[Enrolment]) -> None:
@@ -65,9 +66,13 @@ def enrol_files(
     actor: Actor,
     replace: bool = False,
     is_vouched_for: bool = False,
+    station: Station | None = None,
 ) -> Enrolment:
-    """Queue an enrolment from image files. Copies of one image count as one sample."""
-    actor.require_station(None)
+    """Queue an enrolment from image files. Copies of one image count as one sample.
+
+    The files are uploads, unless they were captured at `station`.
+    """
+    actor.require_station(station.pk if station else None)
     require_sample_count(len(files))
     is_named = len({file.name for file in files}) == len(files)
     name_of: dict[bytes, str] = {}

@@ -28,10 +28,9 @@ from webapp.core.errors import Refusal
 from webapp.core.models import SiteRecord
 from webapp.sockets.base import SocketConsumer
 from webapp.stations import holding, messaging
-from webapp.stations.guidance import guide_frame
+from webapp.stations.guidance import SECONDS_BETWEEN_GUIDANCE, guide_frame
 from webapp.stations.models import Station
 
-_SECONDS_BETWEEN_GUIDANCE = 0.25
 # For all of a process's viewers together, so that many previews leave time for decisions.
 _MOST_GUIDANCE_A_SECOND = 12
 _watchers: WeakSet["ViewerConsumer"] = WeakSet()
@@ -149,7 +148,7 @@ class ViewerConsumer(SocketConsumer):
         frame, self.waiting_frame, self.is_busy = self.waiting_frame, None, True
         await self.send(bytes_data=frame)
         if time.monotonic() >= self.guidance_due and (not self.guiding or self.guiding.done()):
-            pause = max(_SECONDS_BETWEEN_GUIDANCE, len(_watchers) / _MOST_GUIDANCE_A_SECOND)
+            pause = max(SECONDS_BETWEEN_GUIDANCE, len(_watchers) / _MOST_GUIDANCE_A_SECOND)
             self.guidance_due = time.monotonic() + pause
             self.guiding = asyncio.ensure_future(self._guide(frame))
 

@@ -7,6 +7,8 @@ from ml.engine.guide import Guidance, Guide
 from ml.errors import Flaw, UnreadableImageError
 from ml.images import decode_image, encode_png
 
+SECONDS_BETWEEN_GUIDANCE = 0.25
+
 
 def guide_frame(guide: Guide, jpeg: bytes) -> dict[str, Any]:
     try:

@@ -7,14 +7,16 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from webapp.accounts.roles import Right
+from webapp.api.serializers.stations import ImagesOrStationSerializer
 from webapp.attempts.models import Attempt, Decision
 from webapp.people.models import Person
 
 _FOR_REVIEWERS: dict[str, Any] = {"score": None, "candidates": [], "is_flagged": False, "note": ""}
 
 
-class IdentifySerializer(serializers.Serializer[Any]):
-    image = serializers.FileField()
+class IdentifySerializer(ImagesOrStationSerializer):
+    upload_field = "image"
+    image = serializers.FileField(required=False)
 
 
 class VerifySerializer(IdentifySerializer):
@@ -24,7 +26,7 @@ class VerifySerializer(IdentifySerializer):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if ("person" in attrs) == ("external_id" in attrs):
             raise serializers.ValidationError({"person": "Give either this or external_id."})
-        return attrs
+        return super().validate(attrs)
 
 
 class FlagSerializer(serializers.Serializer[Any]):

@@ -1,14 +1,14 @@
-from typing import Any
-
 from rest_framework import serializers
 from rest_framework.reverse import reverse
 
+from webapp.api.serializers.stations import ImagesOrStationSerializer
 from webapp.enrolments.models import Duplicate, Enrolment, Replacement, Side
 
 
-class EnrolSerializer(serializers.Serializer[Any]):
+class EnrolSerializer(ImagesOrStationSerializer):
+    upload_field = "images"
     side = serializers.ChoiceField(Side.choices)
-    images = serializers.ListField(child=serializers.FileField())
+    images = serializers.ListField(child=serializers.FileField(), required=False)
     replace = serializers.BooleanField(
         default=False,
         help_text="The side is enrolled with another wrist, and replacing it is meant.",

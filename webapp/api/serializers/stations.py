@@ -1,10 +1,27 @@
-from typing import Any
+from typing import Any, ClassVar
 
+from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
 from webapp.api.serializers.people import group_ids
 from webapp.core.models import max_length
 from webapp.stations.models import Station, StationEvent
+
+
+class ImagesOrStationSerializer(serializers.Serializer[Any]):
+    """The base of a body that has uploaded images, or else names a station."""
+
+    upload_field: ClassVar[str]
+    station = serializers.UUIDField(
+        required=False, help_text="Capture here, in place of an upload."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("station" in attrs) == (self.upload_field in attrs):
+            raise serializers.ValidationError({self.upload_field: "Give either this or station."})
+        if "station" in attrs:
+            attrs["station"] = get_object_or_404(Station.objects.in_use(), pk=attrs["station"])
+        return attrs
 
 
 class StationSerializer(serializers.Serializer[Any]):

@@ -8,7 +8,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema
 from rest_framework import mixins
 from rest_framework.decorators import action
 from rest_framework.exceptions import NotFound
-from rest_framework.parsers import MultiPartParser
+from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -47,13 +47,18 @@ class IdentifyViewSet(ApiViewSet):
     queryset = Attempt.objects.none()
     serializer_class = AttemptSerializer
     form: type[Serializer[Any]] = IdentifySerializer
-    parser_classes = (MultiPartParser,)
+    parser_classes = (MultiPartParser, JSONParser)
     rights = Right.IDENTIFY
 
     @extend_schema(summary="Identify (1:N)", request=form, responses=_DECIDED)
     def create(self, request: Request) -> Response:
         form = self.validated_data(self.form)
         claimed = _claimed_in(form, self.api_key)
+        if station := form.get("station"):
+            attempt = services.attempt_at_station(
+                claimed=claimed, station=station, key=self.api_key
+            )
+            return self.respond_with(attempt)
         attempt = services.prepare_attempt(claimed=claimed, station=None, actor=self.api_key)
         return self.respond_with(
             services.submit_attempt(attempt=attempt, file=form["image"].read())

@@ -6,7 +6,7 @@ from django.db.models import Model, QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins
-from rest_framework.parsers import MultiPartParser
+from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -19,6 +19,7 @@ from webapp.api.serializers.enrolments import (
     ReplacementSerializer,
 )
 from webapp.enrolments import enrolling
+from webapp.enrolments.at_station import enrol_at_station
 from webapp.enrolments.models import Duplicate, Enrolment, Replacement
 from webapp.people.search import people_of
 
@@ -33,7 +34,7 @@ class EnrolmentViewSet(
 ):
     queryset = Enrolment.objects.none()
     serializer_class = EnrolmentSerializer
-    parser_classes = (MultiPartParser,)
+    parser_classes = (MultiPartParser, JSONParser)
     rights = {
         **dict.fromkeys(["list", "retrieve"], Right.SEE_PEOPLE),
         "create": Right.OPERATE,
@@ -53,6 +54,8 @@ class EnrolmentViewSet(
     def create(self, request: Request, person_id: UUID) -> Response:
         person = get_object_or_404(people_of(self.api_key), pk=person_id)
         form = self.validated_data(EnrolSerializer)
+        if "station" in form:
+            return self.respond_with(enrol_at_station(person=person, **form, actor=self.api_key))
         return self.respond_with(
             enrolling.enrol_files(
                 person=person, files=form.pop("images"), **form, actor=self.api_key

@@ -1,3 +1,4 @@
+from http import HTTPStatus
 from uuid import UUID
 
 from drf_spectacular.utils import extend_schema, extend_schema_view
@@ -19,7 +20,7 @@ from webapp.api.serializers.stations import (
 from webapp.core.addresses import site_address
 from webapp.core.database import write_transaction
 from webapp.doors import unlocking
-from webapp.stations import pairing, services
+from webapp.stations import holding, pairing, services
 from webapp.stations.models import Station, StationEvent
 
 
@@ -39,6 +40,7 @@ class StationViewSet(
             ["create", "partial_update", "pair", "revoke", "kiosk", "destroy"], Right.ADMINISTER
         ),
         "unlock": Right.UNLOCK,
+        "capture": Right.VERIFY,
     }
 
     @extend_schema(
@@ -77,6 +79,12 @@ class StationViewSet(
     def kiosk(self, request: Request, pk: UUID) -> Response:
         path = pairing.issue_kiosk_path(station=self.get_object(), actor=self.api_key)
         return Response({"link": site_address(request) + path})
+
+    @extend_schema(summary="Cancel this key's call that is waiting at the station")
+    @action(detail=True, methods=["delete"])
+    def capture(self, request: Request, pk: UUID) -> Response:
+        holding.cancel_call(station=self.get_object(), key=self.api_key)
+        return Response(status=HTTPStatus.NO_CONTENT)
 
     @extend_schema(summary="Unlock the door by hand", request=UnlockSerializer)
     @action(detail=True, methods=["post"])
