@@ -226,7 +226,10 @@ SPECTACULAR_SETTINGS = {
         "webapp.api.authentication.ApiKeyAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "POSTPROCESSING_HOOKS": ["webapp.api.errors.add_errors_and_idempotency_key"],
+    "POSTPROCESSING_HOOKS": [
+        "webapp.api.schema.add_errors_and_idempotency_key",
+        "webapp.api.schema.send_lists_as_repeated_fields",
+    ],
 }
 
 LOG_LEVEL = os.environ.get("CARPUS_LOG_LEVEL", "WARNING").upper()

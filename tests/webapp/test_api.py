@@ -153,6 +153,24 @@ def test_the_schema_is_valid_and_lists_the_calls(api, tmp_path):
     assert {"/api/v1/verify/", "/api/v1/identify/", "/api/v1/people/{id}/"} <= paths.keys()
 
 
+def test_every_operation_has_a_summary_and_typed_answers(api):
+    schema = api.get("/api/schema/", {"format": "json"}).json()
+    for path, operations in schema["paths"].items():
+        for method, operation in operations.items():
+            assert operation.get("summary"), (method, path)
+            for status, answer in operation["responses"].items():
+                assert status == "204" or answer["content"], (method, path, status)
+    untyped = {
+        f"{name}.{field}"
+        for name, component in schema["components"]["schemas"].items()
+        for field, kind in component.get("properties", {}).items()
+        if kind.get("items", kind).get("additionalProperties") == {}
+        or not kind.keys() & {"type", "$ref", "allOf", "oneOf"}
+    }
+    # An audit event's details differ with its action.
+    assert untyped == {"Event.details"}
+
+
 @pytest.mark.parametrize(
     ("changes", "decision", "reason"),
     [

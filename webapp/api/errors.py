@@ -13,21 +13,6 @@ from webapp.core.outages import as_refusal
 
 logger = logging.getLogger(__name__)
 
-_ERROR = {
-    "type": "object",
-    "required": ["code", "detail"],
-    "properties": {
-        "code": {"type": "string", "description": "The cause, for programs."},
-        "detail": {"type": "string", "description": "The cause and its cure, for people."},
-    },
-}
-_IDEMPOTENCY_KEY = {
-    "name": "Idempotency-Key",
-    "in": "header",
-    "schema": {"type": "string"},
-    "description": "A request that is repeated with the same key within a day has one effect.",
-}
-
 
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if refusal := as_refusal(error):
@@ -53,18 +38,3 @@ def errors_as_text(errors: object) -> str:
     if isinstance(errors, list):
         return " ".join(map(errors_as_text, errors))
     return str(errors)
-
-
-def add_errors_and_idempotency_key(result: dict[str, Any], **_: Any) -> dict[str, Any]:
-    """Add the error answers and the Idempotency-Key header to the OpenAPI schema."""
-    result["components"]["schemas"]["Error"] = _ERROR
-    content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
-    for operations in result["paths"].values():
-        for method, operation in operations.items():
-            operation["responses"] |= {
-                "4XX": {"description": "Refused. Nothing was changed.", "content": content},
-                "503": {"description": "Busy or out of service. Try again.", "content": content},
-            }
-            if method == "post":
-                operation.setdefault("parameters", []).append(_IDEMPOTENCY_KEY)
-    return result

@@ -66,7 +66,9 @@ class AttemptSerializer(serializers.Serializer[Any]):
     station = serializers.UUIDField(source="station_id", allow_null=True)
     model_version = serializers.CharField()
     milliseconds = serializers.IntegerField(allow_null=True)
-    timings = serializers.DictField(help_text="Milliseconds for each step.")
+    timings = serializers.DictField(
+        child=serializers.IntegerField(), help_text="Milliseconds for each step."
+    )
     is_flagged = serializers.BooleanField()
     note = serializers.CharField()
     created_at = serializers.DateTimeField()

@@ -7,6 +7,7 @@ from webapp.audit.models import Event
 
 class EventSerializer(serializers.ModelSerializer[Event]):
     sentence = serializers.CharField(help_text="The event in words, with today's names.")
+    details = serializers.DictField(help_text="Its keys depend on the action.")
 
     class Meta:
         model = Event

@@ -1,5 +1,6 @@
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from webapp.core.models import max_length
@@ -48,19 +49,47 @@ class _JobSerializer(serializers.Serializer[Any]):
     )
 
 
+class TrialResultSerializer(serializers.Serializer[Any]):
+    score = serializers.FloatField()
+    threshold = serializers.FloatField()
+    is_alike = serializers.BooleanField()
+    extract_milliseconds = serializers.FloatField()
+    compare_milliseconds = serializers.FloatField()
+    template_bytes = serializers.IntegerField()
+    stages = serializers.ListField(
+        child=serializers.DictField(child=serializers.CharField()),
+        help_text="For the probe and then the reference, each stage's picture as a data URL.",
+    )
+    overlay = serializers.CharField(allow_null=True, help_text="A data URL.")
+
+
 class TrialSerializer(_JobSerializer):
     probe = _image_id()
     reference = _image_id()
     method = serializers.CharField(validators=[_known_method])
     result = serializers.SerializerMethodField(help_text="Score, times, and each stage's picture.")
 
+    @extend_schema_field(TrialResultSerializer(allow_null=True))
     def get_result(self, trial: Trial) -> dict[str, Any] | None:
         return services.read_result(trial=trial, actor=self.context["request"].user)
+
+
+class FoundHandSerializer(serializers.Serializer[Any]):
+    person = serializers.CharField()
+    hand = serializers.CharField()
+    images = serializers.CharField(help_text="How many there are in each session, in words.")
+
+
+class FoundSerializer(serializers.Serializer[Any]):
+    overview = serializers.CharField()
+    hands = FoundHandSerializer(many=True)
 
 
 class EvaluationSerializer(_JobSerializer):
     methods = MethodsField()
     file = serializers.FileField(write_only=True, default=None, help_text="A ZIP file of images.")
-    found = serializers.DictField(read_only=True, help_text="The people, hands and sessions.")
+    found = FoundSerializer(
+        read_only=True, allow_null=True, help_text="The people, hands and sessions."
+    )
     stage = serializers.CharField(read_only=True)
     percent = serializers.IntegerField(read_only=True)

@@ -1,5 +1,6 @@
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from webapp.api.serializers.lab import MethodsField
@@ -21,6 +22,12 @@ class StudySerializer(serializers.ModelSerializer[Study]):
         fields = ("id", "name", "consent_text", "sides", "sessions", "captures", "has_every_bank")
 
 
+class MissingSerializer(serializers.Serializer[Any]):
+    session = serializers.IntegerField()
+    side = serializers.ChoiceField(Side.choices)
+    captures = serializers.IntegerField()
+
+
 class SubjectSerializer(serializers.ModelSerializer[Subject]):
     consent = serializers.BooleanField(write_only=True, help_text="They agree to the study's text.")
     missing = serializers.SerializerMethodField(help_text="The captures that are still to take.")
@@ -30,6 +37,7 @@ class SubjectSerializer(serializers.ModelSerializer[Subject]):
         fields = ("id", "pseudonym", "consent", "consented_at", "withdrawn_at", "missing")
         read_only_fields = ("pseudonym", "withdrawn_at")
 
+    @extend_schema_field(MissingSerializer(many=True))
     def get_missing(self, subject: Subject) -> list[dict[str, Any]]:
         return [
             {"session": each.series.session, "side": each.series.side, "captures": each.missing}

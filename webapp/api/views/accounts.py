@@ -1,4 +1,4 @@
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -9,6 +9,7 @@ from webapp.accounts import services
 from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Right
 from webapp.api.base import ApiViewSet
+from webapp.api.schema import summaries
 from webapp.api.serializers.accounts import (
     ApiKeySerializer,
     LinkSerializer,
@@ -19,7 +20,7 @@ from webapp.core.addresses import site_address
 from webapp.core.database import write_transaction
 
 
-@extend_schema_view(list=extend_schema(summary="List the staff"))
+@summaries(list="List the staff")
 class StaffViewSet(mixins.ListModelMixin, ApiViewSet):
     queryset = Staff.objects.all()
     serializer_class = StaffSerializer
@@ -52,10 +53,7 @@ class StaffViewSet(mixins.ListModelMixin, ApiViewSet):
         return Response({"link": site_address(request) + path})
 
 
-@extend_schema_view(
-    list=extend_schema(summary="List the API keys"),
-    destroy=extend_schema(summary="Revoke an API key"),
-)
+@summaries(list="List the API keys", destroy="Revoke an API key")
 class ApiKeyViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet):
     queryset = ApiKey.objects.filter(is_revoked=False)
     serializer_class = ApiKeySerializer

@@ -12,6 +12,7 @@ from rest_framework.response import Response
 
 from webapp.accounts.roles import Right
 from webapp.api.base import ApiViewSet, job_response
+from webapp.api.schema import summaries
 from webapp.api.serializers.enrolments import (
     DuplicateSerializer,
     EnrolmentSerializer,
@@ -24,10 +25,8 @@ from webapp.enrolments.models import Duplicate, Enrolment, Replacement
 from webapp.people.search import people_of
 
 
-@extend_schema_view(
-    list=extend_schema(summary="List a person's enrolments"),
-    retrieve=extend_schema(summary="Get an enrolment"),
-    destroy=extend_schema(summary="Remove an enrolment"),
+@summaries(
+    list="List a person's enrolments", retrieve="Get an enrolment", destroy="Remove an enrolment"
 )
 class EnrolmentViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, ApiViewSet
@@ -71,10 +70,7 @@ class EnrolmentViewSet(
         enrolling.remove_enrolment(person=instance.person, side=instance.side, actor=self.api_key)
 
 
-@extend_schema_view(
-    list=extend_schema(summary="List the enrolments that were stopped as duplicates"),
-    destroy=extend_schema(summary="Dismiss one"),
-)
+@summaries(list="List the enrolments that were stopped as duplicates", destroy="Dismiss one")
 class DuplicateViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet):
     queryset: QuerySet[Any] = Duplicate.objects.select_related("person", "holder")
     serializer_class: Any = DuplicateSerializer

@@ -2,7 +2,7 @@ from uuid import UUID
 
 from django.db.models import Model
 from django.http import HttpResponseBase
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
@@ -11,6 +11,7 @@ from rest_framework.response import Response
 
 from webapp.accounts.roles import Right
 from webapp.api.base import ApiViewSet
+from webapp.api.schema import summaries
 from webapp.api.serializers.lab import (
     EnrolledSerializer,
     EvaluationSerializer,
@@ -30,6 +31,7 @@ class _LabViewSet(mixins.DestroyModelMixin, ApiViewSet):
         services.remove(row=instance, actor=self.api_key)
 
 
+@summaries(list="List the lab's images", create="Add an image", destroy="Delete an image")
 class ImageViewSet(mixins.ListModelMixin, _LabViewSet):
     """The images that trials choose from."""
 
@@ -56,6 +58,7 @@ class ImageViewSet(mixins.ListModelMixin, _LabViewSet):
         return Response(LabImageSerializer(images, many=True).data)
 
 
+@summaries(list="List the matchers", create="Add a matcher", destroy="Delete a matcher")
 class MatcherViewSet(mixins.ListModelMixin, _LabViewSet):
     """TFLite matchers. Each is then the method `tflite:NAME`."""
 
@@ -70,6 +73,7 @@ class MatcherViewSet(mixins.ListModelMixin, _LabViewSet):
         )
 
 
+@summaries(create="Compare two images", retrieve="Get a trial", destroy="Delete a trial")
 class TrialViewSet(mixins.RetrieveModelMixin, _LabViewSet):
     """One method on two images. If `progress` is not yet `done`, ask again."""
 
@@ -85,7 +89,12 @@ class TrialViewSet(mixins.RetrieveModelMixin, _LabViewSet):
         return self.respond_with(trial)
 
 
-@extend_schema_view(create=extend_schema(summary="Start an evaluation"))
+@summaries(
+    list="List the evaluations",
+    create="Start an evaluation",
+    retrieve="Get an evaluation",
+    destroy="Stop and delete an evaluation",
+)
 class EvaluationViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, _LabViewSet):
     """Evaluations. Deleting one also stops it."""
 

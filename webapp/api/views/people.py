@@ -15,6 +15,7 @@ from rest_framework.response import Response
 from webapp.access.groups import remove_group
 from webapp.accounts.roles import Right
 from webapp.api.base import ApiViewSet
+from webapp.api.schema import summaries
 from webapp.api.serializers.people import (
     AccessSerializer,
     ConsentSerializer,
@@ -156,9 +157,7 @@ class PersonViewSet(
         return Response(ImportPlanSerializer(plan).data)
 
 
-@extend_schema_view(
-    list=extend_schema(summary="List the groups"), destroy=extend_schema(summary="Remove a group")
-)
+@summaries(list="List the groups", destroy="Remove a group")
 class GroupViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet):
     queryset = Group.objects.all()
     serializer_class = GroupSerializer
@@ -175,7 +174,7 @@ class GroupViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet):
         remove_group(group=instance, actor=self.api_key)
 
 
-@extend_schema_view(list=extend_schema(summary="List the consent texts, the present one first"))
+@summaries(list="List the consent texts, the present one first")
 class ConsentTextViewSet(mixins.ListModelMixin, ApiViewSet):
     queryset = ConsentText.objects.all()
     serializer_class = ConsentTextSerializer

@@ -1,7 +1,7 @@
 from http import HTTPStatus
 from uuid import UUID
 
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from webapp.accounts.roles import Right
 from webapp.api.base import ApiViewSet
+from webapp.api.schema import summaries
 from webapp.api.serializers.accounts import LinkSerializer
 from webapp.api.serializers.stations import (
     DoorEventSerializer,
@@ -24,11 +25,7 @@ from webapp.stations import holding, pairing, services
 from webapp.stations.models import Station, StationEvent
 
 
-@extend_schema_view(
-    list=extend_schema(summary="List the stations"),
-    retrieve=extend_schema(summary="Get a station"),
-    destroy=extend_schema(summary="Remove a station"),
-)
+@summaries(list="List the stations", retrieve="Get a station", destroy="Remove a station")
 class StationViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, ApiViewSet
 ):
@@ -96,7 +93,7 @@ class StationViewSet(
         return self.respond_with(station)
 
 
-@extend_schema_view(list=extend_schema(summary="Read the door log"))
+@summaries(list="Read the door log")
 class DoorEventViewSet(mixins.ListModelMixin, ApiViewSet):
     queryset = StationEvent.objects.all()
     serializer_class = DoorEventSerializer

@@ -4,7 +4,7 @@ from uuid import UUID
 from django.db.models import Model, QuerySet
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
@@ -13,6 +13,7 @@ from rest_framework.response import Response
 
 from webapp.accounts.roles import Right
 from webapp.api.base import ApiViewSet
+from webapp.api.schema import summaries
 from webapp.api.serializers.lab import EvaluationSerializer
 from webapp.api.serializers.studies import (
     StudyEvaluationSerializer,
@@ -33,6 +34,9 @@ class _StudyPartViewSet(
     }
 
 
+@summaries(
+    list="List the studies", create="Add a study", retrieve="Get a study", destroy="Delete a study"
+)
 class StudyViewSet(_StudyPartViewSet):
     """Studies, which collect labelled images. Deleting one deletes its images and reports."""
 
@@ -70,7 +74,12 @@ class StudyEvaluationViewSet(ApiViewSet):
         )
 
 
-@extend_schema_view(destroy=extend_schema(summary="Withdraw a subject"))
+@summaries(
+    list="List a study's subjects",
+    create="Add a subject",
+    retrieve="Get a subject",
+    destroy="Withdraw a subject",
+)
 class SubjectViewSet(_StudyPartViewSet):
     """A study's subjects. A withdrawal deletes their images, and the study's reports."""
 
@@ -91,6 +100,7 @@ class SubjectViewSet(_StudyPartViewSet):
         studies.withdraw(subject=instance, actor=self.api_key)
 
 
+@summaries(list="List a subject's captures", create="Add a capture", destroy="Delete a capture")
 class StudyImageViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet):
     """A subject's captures."""
 

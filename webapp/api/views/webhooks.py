@@ -1,6 +1,6 @@
 from uuid import UUID
 
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -8,15 +8,13 @@ from rest_framework.response import Response
 
 from webapp.accounts.roles import Right
 from webapp.api.base import ApiViewSet
+from webapp.api.schema import summaries
 from webapp.api.serializers.webhooks import DeliverySerializer, WebhookSerializer
 from webapp.notifications import webhooks
 from webapp.notifications.models import Webhook
 
 
-@extend_schema_view(
-    list=extend_schema(summary="List the webhooks"),
-    destroy=extend_schema(summary="Remove a webhook"),
-)
+@summaries(list="List the webhooks", destroy="Remove a webhook")
 class WebhookViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet):
     queryset = Webhook.objects.all()
     serializer_class = WebhookSerializer
