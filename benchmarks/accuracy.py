@@ -2,35 +2,43 @@
 
 from pathlib import Path
 
-from benchmarks.measure import SETS, stopwatch, table
+import numpy as np
+
+from benchmarks.measure import SETS, table
 from ml import Engine
 from ml.evaluation import evaluate
 from ml.evaluation.datasets import read_data_set
+from ml.evaluation.metrics import Evaluation
+
+_RENDERED_SETS = ("forearms", "reframed", "rolled", "banded", "backdrop", "smudged")
 
 
 def run(engine: Engine, data: Path, split: str) -> None:
     row = table(
         "Set",
+        "True probes under 5",
+        "Under 7",
+        "Refused",
+        "False matches",
+        "Strangers at 4 or more",
         "EER",
         "FNMR at FMR 0.01%",
-        "False matches",
-        "True probes rejected",
-        "Refused",
-        "Balanced pairs: accuracy, F1",
-        "Time",
     )
-    for name in SETS:
-        took: list[float] = []
-        with stopwatch(took):
-            evaluation = evaluate(engine, read_data_set(data / name / split))
-            rates = {label: rate.value for label, rate in evaluation.rates.items()}
+    # The sets that are rendered from `hands` have no `train` half.
+    for name in (name for name in (*SETS, *_RENDERED_SETS) if (data / name / split).exists()):
+        evaluation = evaluate(engine, read_data_set(data / name / split))
+        rates = {label: rate.value for label, rate in evaluation.rates.items()}
+        strangers = evaluation.scores[~evaluation.mated]
         row(
             f"`{name}`",
+            *(f"{share_under(evaluation, score):.1%}" for score in (5, 7)),
+            f"{rates['FTA']:.1%}",
+            *((strangers >= score).sum() for score in (5, 4)),
             f"{rates['EER']:.2%}",
             f"{rates['FNMR at FMR 0.01%']:.1%}",
-            (evaluation.matches & ~evaluation.mated).sum(),
-            f"{rates['FNMR at the threshold']:.1%}",
-            f"{rates['FTA']:.1%}",
-            ", ".join(f"{rates[f'{each} on balanced pairs']:.1%}" for each in ("Accuracy", "F1")),
-            f"{took[0] / 1000:.0f} s",
         )
+
+
+def share_under(evaluation: Evaluation, score: float) -> float:
+    """Of true probes. One that was refused counts."""
+    return float(np.mean(~(evaluation.scores[evaluation.mated] >= score)))

@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import enrol_all, table
-from ml import Engine, PoorFrameError, Template
+from ml import Engine, PoorFrameError
 from ml.arrays import Array, blur, to_bytes
-from ml.engine.batch import align_all
 
 
 def _striped(frame: Array, rng: np.random.Generator) -> Array:
@@ -43,15 +42,17 @@ def run(engine: Engine, data: Path, split: str) -> None:
     row = table("Shown", "Refused", "99th percentile", "Highest score", "False matches")
     rng = np.random.default_rng(0)
     for label, trick in _TRICKS.items():
-        templates: list[Template | None] = [None] * len(probes)
+        templates, accepted = [], []
         for number, probe in enumerate(probes):
             with suppress(PoorFrameError):
-                templates[number] = engine.extract(trick(probe.read(), rng))
-        merits = align_all(templates, list(enrolments.values()))[is_stranger]
-        scores = np.nan_to_num(engine.model.calibration.evidence(merits))
+                templates.append(engine.extract(trick(probe.read(), rng)))
+                accepted.append(number)
+        scores = np.zeros(is_stranger.shape)
+        scores[accepted] = engine.compare_all(templates, list(enrolments.values()))
+        scores = scores[is_stranger]
         row(
             label,
-            f"{templates.count(None)} of {len(probes)}",
+            f"{len(probes) - len(accepted)} of {len(probes)}",
             f"{np.percentile(scores, 99):.1f}",
             f"{scores.max():.1f}",
             (scores >= engine.threshold).sum(),

@@ -3,42 +3,55 @@
 import os
 import resource
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from tqdm import trange
 
 from benchmarks.measure import enrol_all, stopwatch, table
-from ml import Engine, Gallery, Template
-from ml.engine.batch import align_all
+from ml import Engine, Gallery, PoorFrameError, Template
 from ml.engine.gallery import summarise
 from ml.evaluation.datasets import read_data_set
 from ml.synthetic.distractors import Distractors
 
-_SIZES = (1000, 10_000, 100_000)
+_SIZES = (10_000, 100_000)
 _SAMPLES = 4
+# For each set, the `train` set and the share of its rows that show the same stretch of the limb.
+_PARENTS = {"hands": ("hands", 1.0), "wrists": ("wrists", 1.0), "rolled": ("hands", 0.6)}
 
 
 def run(engine: Engine, data: Path, split: str) -> None:
-    plan, real = enrol_all(engine, data / "hands" / split)
-    frames = [probe.read() for probe in plan.probes]
-    owners = [probe.identity for probe in plan.probes]
-    parents = [image.read() for image in read_data_set(data / "hands/train")[::3]]
-    distractors = Distractors(engine, [engine.extract(f) for p in parents for f in (p, p[:, ::-1])])
-
-    probes = [engine.extract(frame) for frame in frames]
-    merits = align_all(probes, list(real.values()))
-    found = np.array(list(real))[merits.argmax(axis=1)] == owners
-    print(f"Rank 1 when comparing with all {len(real)} in full: {found.mean():.1%}\n")
-    _compare_difficulty(
-        engine, probes[::3], [own[0] for own in real.values()], distractors, owners[::3], list(real)
-    )
-    del probes
-
     row = table(
-        "Hands", "Median", "95th percentile", "Rank 1", "Missed", "False identifications", "Memory"
+        "Set",
+        "Hands",
+        "Median",
+        "95th percentile",
+        "Missed",
+        "Missed when comparing with all",
+        "False identifications",
+        "Memory",
     )
+    for name, (source, share) in _PARENTS.items():
+        if (data / name / split).exists():
+            distractors = Distractors(
+                engine, list(_parents(engine, data / source / "train", share))
+            )
+            for cells in _searches(engine, data / name / split, distractors):
+                row(f"`{name}`", *cells)
+
+
+def _parents(engine: Engine, folder: Path, share: float) -> Iterator[Template]:
+    for image in read_data_set(folder)[::3]:
+        frame = image.read()
+        frame = frame[: round(share * len(frame))]
+        with suppress(PoorFrameError):
+            yield from (engine.extract(frame), engine.extract(frame[:, ::-1]))
+
+
+def _searches(engine: Engine, folder: Path, distractors: Distractors) -> Iterator[tuple[str, ...]]:
+    plan, real = enrol_all(engine, folder)
     gallery: Gallery[str | int] = Gallery()
     stored = {key: [template.to_bytes() for template in own] for key, own in real.items()}
     for key, templates in real.items():
@@ -66,46 +79,22 @@ def run(engine: Engine, data: Path, split: str) -> None:
                 os.pwrite(disk.fileno(), distractor.to_bytes(), number * size_of_one)
                 gallery.put(number, summarise([distractor]))
             times: list[float] = []
-            first = missed = false = 0
-            threshold = engine.search_threshold(size)
-            for frame, owner in zip(frames, owners, strict=True):
-                with stopwatch(times):
-                    ranked = gallery.search(engine, engine.extract(frame), fetch)
-                first += ranked[0][0] == owner
-                missed += ranked[0][0] != owner or ranked[0][1].score < threshold
-                false += any(key != owner and match.score >= threshold for key, match in ranked)
-            row(
+            found = findable = false = 0
+            threshold, count = engine.search_threshold(size), len(plan.probes)
+            for image in plan.probes:
+                frame, owner = image.read(), image.identity
+                with suppress(PoorFrameError):
+                    with stopwatch(times):
+                        probe = engine.extract(frame)
+                        ranked = gallery.search(engine, probe, fetch)
+                    found += ranked[0][0] == owner and ranked[0][1].score >= threshold
+                    false += any(key != owner and match.score >= threshold for key, match in ranked)
+                    # Comparing with all finds no more than those whose own hand scores enough.
+                    findable += engine.compare(probe, real[owner]) >= threshold
+            yield (
                 f"{size:,}",
                 *(f"{time:.0f} ms" for time in np.percentile(times, [50, 95])),
-                f"{first / len(frames):.1%}",
-                f"{missed / len(frames):.1%}",
-                f"{false} of {len(frames)}",
+                *(f"{1 - each / count:.1%}" for each in (found, findable)),
+                f"{false} of {count}",
                 f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB",
             )
-
-
-def _compare_difficulty(
-    engine: Engine,
-    probes: list[Template],
-    real: list[Template],
-    distractors: Distractors,
-    owners: list[str],
-    identities: list[str],
-) -> None:
-    is_stranger = np.array(owners)[:, None] != identities
-    row = table(
-        "Strangers", "Score: median, 99th, 99.9th percentile", "Embedding likeness: the same"
-    )
-    poses = np.stack([engine.posed_embeddings(probe) for probe in probes])
-    for label, others in (
-        ("Real", real),
-        ("Distractors", [distractors[n] for n in range(len(real))]),
-    ):
-        scores = engine.model.calibration.evidence(align_all(probes, [[other] for other in others]))
-        embeddings = np.stack(
-            [other.embedding / np.linalg.norm(other.embedding) for other in others]
-        )
-        likeness = (poses @ embeddings.T).max(axis=1)
-        percentiles = (np.percentile(v[is_stranger], [50, 99, 99.9]) for v in (scores, likeness))
-        row(label, *(", ".join(f"{value:.2f}" for value in values) for values in percentiles))
-    print()

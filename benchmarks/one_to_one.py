@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.measure import enrol_all, stopwatch, table
 from ml import Engine, Template
 from ml.arrays import Array, resize
-from ml.engine.locate import locate
+from ml.engine.silhouette import locate_silhouette
 
 _SIZES = ((376, 280), (640, 480), (3280, 2464))
 _PEER = "bob.bio.vein, on a limb already located at 96x96"
@@ -56,5 +56,5 @@ def run(engine: Engine, data: Path, split: str, peer_python: Path | None) -> Non
 
 
 def _for_peer(frame: Array) -> list[Array]:
-    limb = locate(frame)
+    limb = locate_silhouette(frame)
     return [resize(layer, 96, 96).astype(np.float64) for layer in (limb.canvas, limb.mask)]

@@ -14,9 +14,20 @@ def blur(image: Array, sigma: float) -> Array:
     return cv2.GaussianBlur(image, (0, 0), sigma)
 
 
+def wide_blur(image: Array, sigma: float) -> Array:
+    """Close to `blur`, and as quick for any `sigma`."""
+    return cv2.stackBlur(image, (2 * round(2.4 * sigma - 0.7) + 1,) * 2)
+
+
 def masked_blur(image: Array, mask: Array, sigma: float) -> Array:
     """The local mean over the mask alone, so that the background does not bleed into the skin."""
     return blur(image * mask, sigma) / (blur(mask, sigma) + np.float32(1e-4))
+
+
+def median(values: Array) -> np.float32:
+    """Of every fifth value, which is close enough for a picture's level and far quicker."""
+    some = values.ravel()[::5]
+    return np.float32(np.partition(some, len(some) // 2)[len(some) // 2])
 
 
 def erode(mask: Array, radius: int) -> Array:
@@ -59,6 +70,11 @@ def centre_of(image: Array) -> tuple[float, float]:
     return (image.shape[1] - 1) / 2, (image.shape[0] - 1) / 2
 
 
+def pixel_grid(width: int, height: int) -> Array:
+    """The x and y of each pixel."""
+    return cv2.merge(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in (width, height))))
+
+
 def smooth_noise(rng: np.random.Generator, shape: tuple[int, ...], cell: float) -> Array:
     """Noise of about unit strength whose blobs are `cell` pixels across."""
     height, width = shape[:2]
@@ -66,9 +82,18 @@ def smooth_noise(rng: np.random.Generator, shape: tuple[int, ...], cell: float) 
     return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
+def sigmoid(logits: Array) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+
+
 def to_bytes(unit_image: Array) -> Array:
     """An image whose range is 0 to 1, as 8 bits."""
     return np.asarray(np.clip(unit_image * 255 + 0.5, 0, 255), np.uint8)
+
+
+def to_signed_bytes(values: Array) -> Array:
+    """Keeps the direction and drops the length."""
+    return np.asarray(np.rint(values * (127 / (np.abs(values).max() + 1e-9))), np.int8)
 
 
 def stretched(image: Array) -> Array:

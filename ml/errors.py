@@ -36,6 +36,7 @@ class Flaw(StrEnum):
     TOO_BRIGHT = "too_bright"
     BLURRED = "blurred"
     FEW_VEINS = "few_veins"
+    COVERED = "covered"
 
     @property
     def advice(self) -> str:
@@ -51,6 +52,7 @@ _ADVICE = {
     Flaw.TOO_BRIGHT: "The frame is too bright. Move the wrist back, or shade the station.",
     Flaw.BLURRED: "The frame is blurred. Hold the wrist still, and check the focus.",
     Flaw.FEW_VEINS: "Too few veins are visible. Show more bare skin, flat to the camera.",
+    Flaw.COVERED: "A band or a sleeve hides too much of the wrist. Move it out of the way.",
 }
 
 

@@ -1,12 +1,13 @@
 """How well two aligned maps agree, allowing for how easily strangers agree on so little."""
 
 import math
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from ml.arrays import Array, blur
-from ml.engine.surface import Surface
+from ml.engine.surface import CHANNELS, Surface
 
 # Strangers' correlation falls with about this power of the number of independent details.
 _POWER = 0.33
@@ -15,33 +16,44 @@ _FEW_DETAILS = 60
 
 
 class Overlap:
+    """`first` and `second` are the two maps' descriptors, where both show skin."""
+
     def __init__(self, first: Surface, second: Surface) -> None:
-        self._first = first.descriptors * second.mask[..., None]
-        self._second = second.descriptors * first.mask[..., None]
-        self._cells = float(np.vdot(first.mask, second.mask))
-        norm = np.vdot(self._first, self._first) * np.vdot(self._second, self._second)
-        self.correlation = float(np.vdot(self._first, self._second) / (np.sqrt(norm) + 1e-6))
+        self.first = first.descriptors * _per_channel(second.mask)
+        self.second = second.descriptors * _per_channel(first.mask)
+        self.mask = first.mask * second.mask
+        self.cells = float(self.mask.sum())
+        norm = np.vdot(self.first, self.first) * np.vdot(self.second, self.second)
+        self.correlation = float(np.vdot(self.first, self.second) / (np.sqrt(norm) + 1e-6))
 
     @property
     def rough_merit(self) -> float:
         """Cheap, and enough to choose between poses."""
-        return self.correlation * math.pow(self._cells, _POWER)
+        return self.correlation * math.pow(self.cells, _POWER)
 
     @property
     def merit(self) -> float:
-        details = self.independent_details
-        weight = math.pow(details, _POWER) * math.pow(min(1, details / _FEW_DETAILS), 0.3)
-        return math.atanh(max(-0.98, min(0.98, self.correlation))) * weight
+        return math.atanh(max(-0.98, min(0.98, self.correlation))) * self.weight
 
     @property
+    def weight(self) -> float:
+        details = self.independent_details
+        return math.pow(details, _POWER) * math.pow(min(1, details / _FEW_DETAILS), 0.3)
+
+    @cached_property
     def independent_details(self) -> float:
         """Bartlett's effective sample size, from the two power spectra.
 
         Little skin, a blurred picture and parallel lines each make it small.
         """
-        first, second = _power(self._first), _power(self._second)
+        first, second = _power(self.first), _power(self.second)
         shared = np.vdot(first, second) * first.size + 1e-6
-        return float(self._cells * first.sum() * second.sum() / shared)
+        return float(self.cells * first.sum() * second.sum() / shared)
+
+
+def _per_channel(mask: Array) -> Array:
+    """Numpy is slow to broadcast along so short an axis."""
+    return cv2.merge([mask] * CHANNELS)
 
 
 def _power(descriptors: Array) -> Array:

@@ -1,49 +1,50 @@
-"""Align many probes with many enrolments, on all the processor's cores."""
+"""Compare many probes with many enrolments, on all the processor's cores."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
-from loky import ProcessPoolExecutor
+from loky import ProcessPoolExecutor, cpu_count
 
 from ml.arrays import Array
-from ml.engine.align import align
 from ml.engine.runtime import limit_threads
 from ml.engine.template import Template
 from ml.progress import tracked
 
+Compare = Callable[[Template, Sequence[Template]], float]
+
 # A worker prepares one block at a time, which bounds its memory whatever the data set's size.
-_BLOCK = 32
+_BLOCK = 48
 
 
-def align_all(probes: Sequence[Template | None], enrolments: Sequence[Sequence[Template]]) -> Array:
-    """The merits of probes x enrolments. NaN where a probe is missing or an enrolment empty."""
+def compare_in_blocks(
+    compare: Compare, probes: Sequence[Template], enrolments: Sequence[Sequence[Template]]
+) -> Array:
+    """Probes x enrolments."""
     blocks = list(product(_blocks(len(probes)), _blocks(len(enrolments))))
-    if len(blocks) < 2:
-        return _align_block(probes, enrolments)
-    merits = np.empty((len(probes), len(enrolments)))
-    workers = min(len(blocks), os.cpu_count() or 1)
+    results = np.empty((len(probes), len(enrolments)))
+    work = partial(_compare_block, compare)
+    parts = ([probes[rows] for rows, _ in blocks], [enrolments[columns] for _, columns in blocks])
+    workers = min(len(blocks), cpu_count())
     # Unlike the standard pool, loky's does not run the caller's script again in each worker.
-    with ProcessPoolExecutor(workers, initializer=limit_threads, initargs=(1,)) as pool:
-        results = pool.map(
-            _align_block, [probes[rows] for rows, _ in blocks], [enrolments[c] for _, c in blocks]
-        )
-        for block, result in zip(blocks, tracked(results, "Comparing", len(blocks)), strict=True):
-            merits[block] = result
-    return merits
+    with ProcessPoolExecutor(max(1, workers), initializer=limit_threads, initargs=(1,)) as pool:
+        done = pool.map(work, *parts) if workers > 1 else map(work, *parts)
+        for block, result in zip(blocks, tracked(done, "Comparing", len(blocks)), strict=True):
+            results[block] = result
+    return results
 
 
 def _blocks(count: int) -> list[slice]:
     return [slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)]
 
 
-def _align_block(
-    probes: Sequence[Template | None], enrolments: Sequence[Sequence[Template]]
+def _compare_block(
+    compare: Compare, probes: Sequence[Template], enrolments: Sequence[Sequence[Template]]
 ) -> Array:
-    merits = np.full((len(probes), len(enrolments)), np.nan)
-    for (row, probe), (column, enrolment) in product(enumerate(probes), enumerate(enrolments)):
-        if probe and enrolment:
-            references = [template.pattern for template in enrolment]
-            merits[row, column] = align(probe.pattern, references).merit
-    return merits
+    # Copies, so that what is prepared for a comparison is let go afterwards.
+    enrolments = [[replace(sample) for sample in enrolment] for enrolment in enrolments]
+    return np.array(
+        [[compare(probe, each) for each in enrolments] for probe in map(replace, probes)]
+    )

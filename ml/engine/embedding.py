@@ -2,35 +2,28 @@
 
 import numpy as np
 
-from ml.arrays import Array
+from ml.arrays import Array, resize, to_signed_bytes
+from ml.engine.align import Pattern
+from ml.engine.poses import PosedGrids, poses
 from ml.engine.runtime import Network
-from ml.engine.surface import Surface, steer
 
 SIZE = 20
-# In cells. The head forgives a small slide along the limb; these cover a large one.
-_SLIDES = (0, -2, 2, -4, 4)
+# The head forgives small moves. Rolls, and slides of these many cells, cover the large ones.
+_ROLLS = (0, -11, 11, -22, 22)
+_SLIDES = (-2, 2, -4, 4)
+_GRIDS = PosedGrids(SIZE, poses(((0,), (1,), _ROLLS)))
 
 
-def embed(surface: Surface, head: Network) -> Array:
-    return to_signed_bytes(head(surface.shrunk(SIZE).descriptors)["embedding"])
+def embed(descriptors: Array, head: Network) -> Array:
+    return to_signed_bytes(head(resize(descriptors, SIZE, SIZE))["embedding"])
 
 
-def embed_poses(surface: Surface, head: Network) -> Array:
-    """Unit embeddings of the probe slid along the limb, each both ways up."""
-    upright = surface.shrunk(SIZE).descriptors
+def embed_poses(probe: Pattern, head: Network) -> Array:
+    """Unit embeddings of the probe rolled and slid along the limb, each both ways up."""
+    maps = list(np.moveaxis(_GRIDS.sample(probe.shrunk(SIZE), probe.cylinder), 2, 0).copy())
     margin = max(_SLIDES)
-    embeddings = np.stack(
-        [
-            head(np.pad(end, ((margin, margin), (0, 0), (0, 0)))[margin + slide :][:SIZE])[
-                "embedding"
-            ]
-            for end in (upright, steer(np.ascontiguousarray(upright[::-1, ::-1]), np.pi))
-            for slide in _SLIDES
-        ]
-    )
+    for unrolled in maps[:2]:
+        padded = np.pad(unrolled, ((margin, margin), (0, 0), (0, 0)))
+        maps += [padded[margin + slide :][:SIZE] for slide in _SLIDES]
+    embeddings = np.stack([head(each)["embedding"] for each in maps])
     return np.asarray(embeddings / (np.linalg.norm(embeddings, axis=1, keepdims=True) + 1e-9))
-
-
-def to_signed_bytes(values: Array) -> Array:
-    """Keeps the direction and drops the length."""
-    return np.asarray(np.rint(values * (127 / (np.abs(values).max() + 1e-9))), np.int8)

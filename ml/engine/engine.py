@@ -1,22 +1,28 @@
 """Images in, templates and scores out."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
+import numpy as np
+
 from ml.arrays import Array, to_bytes
 from ml.engine import quality
-from ml.engine.align import Alignment, align
-from ml.engine.batch import align_all
+from ml.engine.align import Alignment, Pattern, align
+from ml.engine.batch import compare_in_blocks
+from ml.engine.comparator import merit_of
 from ml.engine.embedding import embed, embed_poses
+from ml.engine.fixed_pattern import WITNESSES, is_unmoved, without_fixed_pattern
 from ml.engine.inputs import Segmentation, segment, siamese_input
-from ml.engine.locate import Limb, locate, without_clutter
+from ml.engine.limb import Limb
+from ml.engine.locate import locate
 from ml.engine.model import Model
 from ml.engine.pictures import overlay_picture, vein_picture
 from ml.engine.runtime import limit_threads
 from ml.engine.score import DEFAULT_THRESHOLD, search_threshold
-from ml.engine.template import Template, pattern_of, quantise
+from ml.engine.template import UNKNOWN_GEOMETRY, Template, descriptors_of, geometry_of, quantise
 from ml.errors import Flaw, PoorFrameError, TemplateError
 from ml.method import Method
 
@@ -24,6 +30,8 @@ _Key = TypeVar("_Key")
 
 # Samples of one sitting are far more alike than this, and two people's rarely are.
 _AGREEMENT = 3.5
+# A lower score opens nothing, so it is not worth a look at other people's templates.
+_WORTH_CHECKING = 3.0
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,7 @@ class Reading:
 @dataclass(frozen=True)
 class Match:
     score: float
+    merit: float
     alignment: Alignment
 
     @property
@@ -54,7 +63,7 @@ class Match:
 
 
 class Engine(Method[Template]):
-    """Locate, U-Net, Siamese network, alignment, calibrated score. Threads may share one."""
+    """Locator, U-Net, Siamese network, alignment, calibrated score. Threads may share one."""
 
     name = "carpus"
     threshold = DEFAULT_THRESHOLD
@@ -89,7 +98,10 @@ class Engine(Method[Template]):
         assert survey.limb
         assert survey.segmentation
         descriptors = self.describe(survey.limb, survey.segmentation)
-        template = self.template_from(descriptors, survey.segmentation.skin, survey.limb.is_crop)
+        geometry = geometry_of(survey.limb, frame.shape[1])
+        template = self.template_from(
+            descriptors, survey.segmentation.skin, survey.limb.is_crop, geometry
+        )
         return Reading(survey.limb, survey.segmentation, template)
 
     def survey(self, frame: Array) -> Survey:
@@ -97,16 +109,20 @@ class Engine(Method[Template]):
         limb = segmentation = None
         try:
             quality.check_frame(frame)
-            limb = locate(frame)
+            limb = self.locate(frame)
             quality.check_limb(frame, limb)
             segmentation = self.segment(limb)
-            if bare_limb := without_clutter(frame, limb, segmentation.skin):
-                limb, segmentation = bare_limb, self.segment(bare_limb)
-                quality.check_limb(frame, limb)
             quality.check_segmentation(limb, segmentation)
         except PoorFrameError as error:
             return Survey(error.flaw, limb, segmentation)
         return Survey(None, limb, segmentation)
+
+    def locate(self, frame: Array) -> Limb:
+        try:
+            return locate(frame, self.model.locator)
+        except PoorFrameError:
+            quality.check_silhouette(frame)
+            raise
 
     def segment(self, limb: Limb) -> Segmentation:
         return segment(limb, self.model.unet)
@@ -114,27 +130,73 @@ class Engine(Method[Template]):
     def describe(self, limb: Limb, segmentation: Segmentation) -> Array:
         return self.model.encoder(siamese_input(segmentation))["descriptors"]
 
-    def template_from(self, descriptors: Array, skin: Array, is_crop: bool = False) -> Template:
+    def template_from(
+        self,
+        descriptors: Array,
+        skin: Array,
+        is_crop: bool = False,
+        geometry: Array = UNKNOWN_GEOMETRY,
+    ) -> Template:
         levels, mask = quantise(descriptors, skin)
-        embedding = embed(pattern_of(levels, mask), self.model.head)
-        return Template(self.model_version, is_crop, embedding, mask, levels)
+        embedding = embed(descriptors_of(levels), self.model.head)
+        return Template(self.model_version, is_crop, embedding, mask, levels, geometry)
 
     def compare(self, probe: Template, enrolment: Sequence[Template]) -> float:
         """The estimated -log10 of the chance that a stranger scores as high: from 0 upwards."""
         return self.match(probe, enrolment).score
 
-    def match(self, probe: Template, enrolment: Sequence[Template]) -> Match:
+    def match(
+        self,
+        probe: Template,
+        enrolment: Sequence[Template],
+        witnesses: Callable[[], Sequence[Template]] = tuple,
+    ) -> Match:
+        """`witnesses` gives other people's templates, from about when the enrolment was made.
+
+        What they share with the probe at the same place in the frame is left out of the score.
+        """
         if not enrolment:
             raise ValueError("An enrolment needs at least one template.")
         if any(each.model_version != self.model_version for each in (probe, *enrolment)):
             raise TemplateError("This template is of another model. Extract it again.")
-        alignment = align(probe.pattern, [template.pattern for template in enrolment])
-        return Match(float(self.model.calibration.evidence(alignment.merit)), alignment)
+        match = self._aligned(probe.pattern, enrolment)
+        if match.score >= _WORTH_CHECKING and is_unmoved(
+            probe, enrolment[match.sample], match.alignment
+        ):
+            cleaned = without_fixed_pattern(probe, witnesses())
+            return self._aligned(cleaned, enrolment) if cleaned else match
+        return match
+
+    def _aligned(self, probe: Pattern, enrolment: Sequence[Template]) -> Match:
+        alignment = align(probe, [template.pattern for template in enrolment])
+        merit = self.merit(alignment)
+        return Match(float(self.model.calibration.evidence(merit)), merit, alignment)
+
+    def merit(self, alignment: Alignment) -> float:
+        return merit_of(alignment, self.model.comparator)
 
     def compare_all(
         self, probes: Sequence[Template], enrolments: Sequence[Sequence[Template]]
     ) -> Array:
-        return self.model.calibration.evidence(align_all(probes, enrolments))
+        return self.model.calibration.evidence(self.all_merits(probes, enrolments))
+
+    def all_merits(
+        self, probes: Sequence[Template], enrolments: Sequence[Sequence[Template]]
+    ) -> Array:
+        """Probes x enrolments, as on a site where these were enrolled in this order."""
+        merits = compare_in_blocks(self._merit_alone, probes, enrolments)
+        suspects = self.model.calibration.evidence(merits) >= _WORTH_CHECKING
+        for row, column in np.argwhere(suspects).tolist():
+            start = max(0, min(column - WITNESSES // 2, len(enrolments) - WITNESSES - 1))
+            places = range(start, min(start + WITNESSES + 1, len(enrolments)))
+            others = [enrolments[place][0] for place in places if place != column]
+            merits[row, column] = self.match(
+                replace(probes[row]), enrolments[column], others.copy
+            ).merit
+        return merits
+
+    def _merit_alone(self, probe: Template, enrolment: Sequence[Template]) -> float:
+        return self._aligned(probe.pattern, enrolment).merit
 
     def stages(self, frame: Array) -> dict[str, Array]:
         reading = self.read(frame)
@@ -150,10 +212,16 @@ class Engine(Method[Template]):
         return overlay_picture(first.segmentation, second.segmentation, warp)
 
     def rank(
-        self, probe: Template, enrolments: Mapping[_Key, Sequence[Template]]
+        self,
+        probe: Template,
+        enrolments: Mapping[_Key, Sequence[Template]],
+        witnesses: Callable[[_Key], Sequence[Template]] = lambda _: (),
     ) -> list[tuple[_Key, Match]]:
         """Compare with each enrolment in full. The best comes first."""
-        matches = [(key, self.match(probe, templates)) for key, templates in enrolments.items()]
+        matches = [
+            (key, self.match(probe, templates, partial(witnesses, key)))
+            for key, templates in enrolments.items()
+        ]
         return sorted(matches, key=lambda pair: -pair[1].score)
 
     def odd_ones_out(self, samples: Sequence[Template]) -> list[int]:

@@ -9,7 +9,7 @@ import numpy as np
 from ml.arrays import Array, blur, erode, masked_blur
 from ml.engine.align import Pattern
 from ml.engine.inputs import log_canvas
-from ml.engine.locate import Limb
+from ml.engine.limb import Limb
 
 
 def hessian(image: Array, mask: Array, sigma: float) -> tuple[Array, Array]:

@@ -1,77 +1,49 @@
-"""Fine alignment: Gauss-Newton steps on a warp that lets the skin tilt and bend a little."""
-
-from dataclasses import dataclass
-from functools import cache
+"""Fine alignment: Gauss-Newton steps on a warp that lets the skin roll, tilt and bend a little."""
 
 import numpy as np
 
 from ml.arrays import Array
-from ml.engine.coarse import Placement
-from ml.engine.surface import CHANNELS, Surface, dot_channels, steer, unit_grid
+from ml.engine.surface import CHANNELS, Surface, dot_channels
+from ml.engine.warp import TERMS, Warp, grid_terms
 
-# How hard each term of the warp (1, x, y, xx, xy, yy) is held to the coarse placement.
-_STIFFNESS = np.array([0.0, 0.015, 0.015, 0.05, 0.05, 0.05])
-_TERMS = len(_STIFFNESS)
+# How hard each term of the warp (1, x, y, xx, xy, yy) and the roll are held to the coarse ones.
+_STIFFNESS = np.array([0.0, 0.015, 0.015, 0.05, 0.05, 0.05] * 2 + [0.001])
+_DAMPING = np.array([1e-3] * 2 * TERMS + [2e-4])
 # Noise in the reference's gradients makes a plain Gauss-Newton step too short.
 _STRIDE = 1.4
 
 
-def warp_terms(points: Array) -> Array:
-    x, y = points[..., 0], points[..., 1]
-    return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1)
-
-
-@dataclass(frozen=True)
-class Warp:
-    """Takes the reference's unit canvas to the probe's. `flex` is terms x 2."""
-
-    placement: Placement
-    flex: Array
-
-    @classmethod
-    def rigid(cls, placement: Placement) -> "Warp":
-        return cls(placement, np.zeros((_TERMS, 2)))
-
-    @property
-    def coefficients(self) -> Array:
-        coefficients = self.flex @ self.placement.linear
-        coefficients[0] += self.placement.offset
-        coefficients[1:3] += self.placement.linear
-        return np.asarray(coefficients, np.float32)
-
-    def __call__(self, points: Array) -> Array:
-        return np.asarray(warp_terms(points) @ self.coefficients)
-
-    def pull(self, probe: Surface) -> tuple[Array, Array]:
-        """The probe's descriptors and mask, laid over the reference."""
-        coefficients = self.coefficients
-        points = (_basis(probe.size)[0] @ coefficients).reshape(probe.size, probe.size, 2)
-        descriptors, mask = probe.sample(points)
-        (xx, xy), (yx, yy) = coefficients[1:3]
-        return steer(descriptors, -np.arctan2(xy - yx, xx + yy)), mask
-
-
-def refine(warp: Warp, probe: Surface, reference: Surface, steps: int) -> Warp:
-    terms, term_products = _basis(reference.size)
+def refine(warp: Warp, coarse: Warp, probe: Surface, reference: Surface, steps: int) -> Warp:
+    linear = coarse.coefficients[1:3]
+    flex = ((warp.coefficients - coarse.coefficients) @ np.linalg.inv(linear)).T.ravel()
+    change = np.append(flex, warp.roll - coarse.roll)
+    terms = grid_terms(reference.size)
+    points = terms @ warp.coefficients
+    # A roll runs along the probe's x, which is the reference's, or its opposite.
+    roll_speed = warp.cylinder.height_at(points) * np.linalg.inv(linear)[0, 0]
+    across = np.vstack([terms.T, roll_speed])
     for _ in range(steps):
-        pulled, mask = warp.pull(probe)
-        overlap = (mask * reference.mask).ravel()
-        residual = (reference.descriptors - pulled).reshape(-1, CHANNELS)
-        slope = (dot_channels(reference.gradients, residual) * overlap) @ terms
-        curvature = (reference.gradient_products * overlap) @ term_products
-        curvature = curvature.reshape(2, 2, _TERMS, _TERMS).transpose(0, 2, 1, 3)
-        curvature = curvature.reshape(2 * _TERMS, -1)
-        total = float(curvature[0, 0] + curvature[_TERMS, _TERMS]) + 1e-6
-        stiffness = np.tile(_STIFFNESS, 2) * total
-        step = np.linalg.solve(
-            curvature + np.diag(stiffness + 1e-3 * total),
-            _STRIDE * slope.ravel() - stiffness * warp.flex.T.ravel(),
+        pulled = warp.pull(probe)
+        overlap = (pulled.mask * reference.mask).ravel()
+        residual = (reference.descriptors - pulled.descriptors).reshape(-1, CHANNELS)
+        slope = (dot_channels(reference.gradients, residual) * overlap) @ across.T
+        curvature = _curvature(reference.gradient_products * overlap, across)
+        total = float(curvature[0, 0] + curvature[TERMS, TERMS]) + 1e-6
+        change = change + np.linalg.solve(
+            curvature + np.diag((_STIFFNESS + _DAMPING) * total),
+            _STRIDE * slope.ravel()[_ORDER] - _STIFFNESS * total * change,
         )
-        warp = Warp(warp.placement, warp.flex + step.reshape(2, _TERMS).T)
+        flex = change[:-1].reshape(2, TERMS).T.astype(np.float32)
+        warp = Warp(coarse.coefficients + flex @ linear, coarse.roll + change[-1], warp.cylinder)
     return warp
 
 
-@cache
-def _basis(size: int) -> tuple[Array, Array]:
-    terms = warp_terms(unit_grid(size)).reshape(-1, _TERMS)
-    return terms, (terms[:, :, None] * terms[:, None, :]).reshape(len(terms), -1)
+# From (terms, roll) across and then along, to terms across, terms along, and the roll across.
+_ORDER = np.r_[:TERMS, TERMS + 1 : 2 * TERMS + 1, TERMS]
+
+
+def _curvature(products: Array, basis: Array) -> Array:
+    count = len(basis)
+    weighted = (products[:, None] * basis).reshape(4 * count, -1)
+    blocks = (weighted @ basis.T).reshape(2, 2, count, count).transpose(0, 2, 1, 3)
+    return np.asarray(blocks.reshape(2 * count, -1)[_ORDER][:, _ORDER])

@@ -10,22 +10,18 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from ml.arrays import Array
-from ml.engine.coarse import CoarseSearch
-from ml.engine.embedding import to_signed_bytes
+from ml.arrays import Array, to_signed_bytes
 from ml.engine.engine import Engine, Match
-from ml.engine.surface import CHANNELS
+from ml.engine.sketch import SKETCH_SHAPE, Sketcher, sketch_of
 from ml.engine.template import EMBEDDING_SIZE, Template
 
 Key = TypeVar("Key", bound=Hashable)
 
-_SKETCHES = CoarseSearch(size=15, source_size=20, step=1)
-_SKETCH_SHAPE = (_SKETCHES.size, _SKETCHES.size, CHANNELS)
-_SUMMARY_BYTES = EMBEDDING_SIZE + int(np.prod(_SKETCH_SHAPE))
-_LONG_LIST = 400
-_SHORT_LIST = 8
-# Enough sketches at a time to keep the matrix products busy, and few enough to stay in the cache.
-_CHUNK = 24
+_SUMMARY_BYTES = EMBEDDING_SIZE + int(np.prod(SKETCH_SHAPE))
+_LONG_LIST = 300
+_SHORT_LIST, _SHORTEST_LIST = 5, 3
+# Those whose promise is under this share of the best one's are not worth a full comparison.
+_IN_THE_RUNNING = 0.85
 
 
 def summarise(enrolment: Sequence[Template]) -> bytes:
@@ -33,8 +29,7 @@ def summarise(enrolment: Sequence[Template]) -> bytes:
     embeddings = np.stack([template.embedding for template in enrolment]).astype(np.float32)
     mean = embeddings.mean(axis=0)
     typical = enrolment[int(np.argmax(embeddings @ mean))]
-    sketch = typical.pattern.shrunk(_SKETCHES.size).descriptors
-    return to_signed_bytes(mean).tobytes() + to_signed_bytes(sketch).tobytes()
+    return to_signed_bytes(mean).tobytes() + sketch_of(typical.pattern).tobytes()
 
 
 class Gallery(Generic[Key]):
@@ -59,7 +54,7 @@ class Gallery(Generic[Key]):
             if row == len(self._embeddings):
                 self._embeddings = np.vstack([self._embeddings, np.zeros_like(self._embeddings)])
             self._keys.append(key)
-            self._sketches.append(values[EMBEDDING_SIZE:].reshape(_SKETCH_SHAPE))
+            self._sketches.append(values[EMBEDDING_SIZE:].reshape(SKETCH_SHAPE))
             self._embeddings[row] = embedding / (np.linalg.norm(embedding) + 1e-6)
 
     def remove(self, key: Key) -> None:
@@ -81,6 +76,7 @@ class Gallery(Generic[Key]):
         engine: Engine,
         probe: Template,
         fetch: Callable[[list[Key]], Mapping[Key, Sequence[Template]]],
+        witnesses: Callable[[Key], Sequence[Template]] = lambda _: (),
     ) -> list[tuple[Key, Match]]:
         """The likeliest enrolments, best first. `fetch` gives the templates for a few keys."""
         poses = engine.posed_embeddings(probe)
@@ -89,22 +85,13 @@ class Gallery(Generic[Key]):
             rows = _best(likeness, _LONG_LIST)
             keys, sketches = [self._keys[r] for r in rows], [self._sketches[r] for r in rows]
         if len(keys) > _SHORT_LIST:
-            agreement = _sketch_agreement(probe, sketches)
+            agreement = Sketcher(probe.pattern).agreement(np.stack(sketches))
             # Each of the two finds some hands that the other ranks low.
             promise = agreement / (np.median(agreement) + 1e-6) + likeness[rows]
-            keys = [keys[row] for row in _best(promise, _SHORT_LIST)]
-        return engine.rank(probe, fetch(keys))
-
-
-def _sketch_agreement(probe: Template, sketches: list[Array]) -> Array:
-    poses = _SKETCHES.probe_spectra(probe.pattern)
-    scores = []
-    for start in range(0, len(sketches), _CHUNK):
-        maps = np.stack(sketches[start : start + _CHUNK]).astype(np.float32)
-        agreement = _SKETCHES.agreement(poses, _SKETCHES.reference_spectra(maps))
-        norms = np.linalg.norm(maps.reshape(len(maps), -1), axis=1) + 1e-6
-        scores.append(agreement.max(axis=0).max(axis=0) / norms)
-    return np.concatenate(scores)
+            running = int((promise >= _IN_THE_RUNNING * promise.max()).sum())
+            count = min(max(running, _SHORTEST_LIST), _SHORT_LIST)
+            keys = [keys[row] for row in _best(promise, count)]
+        return engine.rank(probe, fetch(keys), witnesses)
 
 
 def _best(scores: Array, count: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""Follow a live preview: outline the limb, find its veins, and say what to change."""
+"""Follow a live preview: outline the wrist, find its veins, and say what to change."""
 
 from dataclasses import dataclass
 
@@ -64,7 +64,8 @@ class Guide:
 
 
 def _outline(mask: Array, to_frame: Array) -> Array:
-    smooth = blur(mask, 2)
+    # A band cuts the skin in two, and the wrist on both its sides counts.
+    smooth = blur(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((31, 1), np.uint8)), 2)
     inside = (smooth >= smooth.max() / 2).astype(np.uint8)
     contours, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     corners = cv2.approxPolyDP(max(contours, key=cv2.contourArea), 1.3, closed=True)

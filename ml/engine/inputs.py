@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ml.arrays import Array, erode, masked_blur
-from ml.engine.locate import Limb
+from ml.arrays import Array, erode, masked_blur, median, sigmoid
+from ml.engine.limb import Limb
 from ml.engine.runtime import Network
 
 
@@ -21,8 +21,8 @@ def unet_input(limb: Limb) -> Array:
     detail = log_image - masked_blur(log_image, limb.mask, 4)
     inner = erode(limb.mask, 4) > 0
     inner = inner if inner.any() else np.ones_like(inner)
-    contrast = np.median(np.abs(detail[inner])) + np.float32(0.002)
-    brightness = limb.canvas / (np.median(limb.canvas[inner]) + np.float32(1))
+    contrast = median(np.abs(detail[inner])) + np.float32(0.002)
+    brightness = limb.canvas / (median(limb.canvas[inner]) + np.float32(1))
     channels = [np.minimum(brightness, 2), np.arcsinh(detail / (2 * contrast))]
     return np.stack([channel * limb.mask for channel in channels], axis=-1)
 
@@ -39,7 +39,7 @@ class Segmentation:
 
 def segment(limb: Limb, unet: Network) -> Segmentation:
     seen = unet_input(limb)
-    chances = (0.5 + 0.5 * np.tanh(unet(seen)["logits"] / 2)) * limb.mask[..., None]
+    chances = sigmoid(unet(seen)["logits"]) * limb.mask[..., None]
     veins, skin, blurred = cv2.split(chances)
     skin = np.clip(2.5 * skin - 0.75, 0, 1)
     return Segmentation(seen[..., 1], veins * skin, skin, blurred.sum() / (limb.mask.sum() + 1))

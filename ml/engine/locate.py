@@ -1,160 +1,127 @@
-"""Find the limb, and bring it to a standard width and an upright axis."""
-
-from dataclasses import dataclass
+"""Find the wrist in a whole frame, with a small network that looks at a thumbnail of it."""
 
 import cv2
 import numpy as np
 
-from ml.arrays import Array, blur, centre_of, erode, masked_blur, resize, scaling, similarity
+from ml.arrays import Array, blur, scaling, sigmoid, similarity
+from ml.engine.cylinder import Cylinder
+from ml.engine.limb import (
+    CANVAS,
+    CANVAS_CENTRE,
+    FLAT,
+    LIMB_WIDTH,
+    Limb,
+    crop_placement,
+    halved,
+    is_crop,
+    is_square,
+    thumbnail_of,
+    to_canvas,
+)
+from ml.engine.runtime import Network
 from ml.errors import Flaw, PoorFrameError
 
-CANVAS = 120
-LIMB_WIDTH = 82
-_CANVAS_CENTRE = ((CANVAS - 1) / 2, (CANVAS - 1) / 2)
-_CROP_WIDTH = 76
-_THUMBNAIL_AREA = 112 * 84
-# A background is darker than this share of the skin's brightness.
-_BACKGROUND_LEVEL = 0.5
-_SMALLEST_LIMB = 0.005
-# With less there is nothing to gain, and with more there is no limb.
-_CLUTTER_SHARES = (0.03, 0.65)
+# Rows and columns. An upright frame is transposed to fit, and the maps are half this size.
+THUMBNAIL = (96, 128)
+_SMALLEST_LIMB = 0.008
+# The rest of the hand counts for this much beside the wrist, so that a palm alone is found too.
+_WEIGHT_OF_HAND = 0.02
 
 
-@dataclass(frozen=True)
-class Limb:
-    """`canvas` is the frame through the 3x3 `matrix`; `mask` is 1 on the limb and 0 off it."""
-
-    canvas: Array
-    mask: Array
-    matrix: Array
-    is_crop: bool
-
-    @property
-    def width_in_frame(self) -> float:
-        width = _CROP_WIDTH if self.is_crop else LIMB_WIDTH
-        return width / float(np.sqrt(np.linalg.det(self.matrix)))
-
-
-def locate(frame: Array) -> Limb:
-    thumbnail, to_thumbnail = _thumbnail(frame)
-    return _placed(frame, thumbnail, to_thumbnail, _limb_mask(thumbnail))
-
-
-def without_clutter(frame: Array, limb: Limb, skin: Array) -> Limb | None:
-    """Locate the limb again, if the U-Net's `skin` shows that a cushion or a strap came with it."""
-    bare = skin > 0.5
-    clutter = (erode(limb.mask, 2) > 0) & ~bare
-    share = clutter.sum() / (limb.mask.sum() + 1)
-    if limb.is_crop or not _CLUTTER_SHARES[0] < share < _CLUTTER_SHARES[1] or not bare.any():
-        return None
-    # Where the U-Net took some of a cushion for skin, the cushion's brightness gives it away.
-    cushion, skin_level = np.median(limb.canvas[clutter]), np.median(limb.canvas[bare])
-    if cushion < 0.8 * skin_level:
-        bare &= limb.canvas > cushion + 0.3 * (skin_level - cushion)
-    thumbnail, to_thumbnail = _thumbnail(frame)
-    back = to_thumbnail @ np.linalg.inv(limb.matrix)
-    mask = cv2.warpAffine(erode(bare.astype(np.uint8), 2), back[:2], thumbnail.shape[::-1])
-    return _placed(frame, thumbnail, to_thumbnail, largest_piece(mask))
-
-
-def _thumbnail(frame: Array) -> tuple[Array, Array]:
-    height, width = frame.shape
-    factor = min(1.0, np.sqrt(_THUMBNAIL_AREA / frame.size))
-    size = (max(1, round(side * factor)) for side in (width, height))
-    thumbnail = resize(_halved(frame, factor), *size)
-    return thumbnail, scaling(thumbnail.shape[1] / width, thumbnail.shape[0] / height)
-
-
-def _placed(frame: Array, thumbnail: Array, to_thumbnail: Array, mask: Array) -> Limb:
-    is_crop = _is_crop(mask)
-    if is_crop:
-        placement = similarity(centre_of(mask), _CANVAS_CENTRE, 0, _CROP_WIDTH / min(mask.shape))
-    else:
-        placement = _stand_upright(thumbnail, mask)
-    matrix = placement @ to_thumbnail
-    on_canvas = cv2.warpAffine(mask * np.uint8(255), placement[:2], (CANVAS, CANVAS)) > 160
-    return Limb(to_canvas(frame, matrix), on_canvas.astype(np.float32), matrix, is_crop)
-
-
-def _is_crop(mask: Array) -> bool:
-    """All skin, or a square that was cut a little off the limb and so shows no width."""
-    sides = sum(side.mean() > 0.4 for side in (mask[0], mask[-1], mask[:, 0], mask[:, -1]))
-    is_square = max(mask.shape) < 1.1 * min(mask.shape)
-    return bool(mask.all() or (is_square and sides >= 3 and mask.mean() > 0.7))
-
-
-def to_canvas(frame: Array, matrix: Array, zoom: int = 1) -> Array:
-    """Warp a frame without aliasing its hair and noise into the veins' band."""
-    matrix = scaling(zoom, zoom) @ matrix
-    small = _halved(frame, np.sqrt(np.linalg.det(matrix))).astype(np.float32)
-    matrix = matrix @ scaling(frame.shape[1] / small.shape[1], frame.shape[0] / small.shape[0])
-    small = blur(small, 0.42 / np.sqrt(np.linalg.det(matrix)))
-    size = (CANVAS * zoom, CANVAS * zoom)
-    return cv2.warpAffine(small, matrix[:2], size, borderMode=cv2.BORDER_REPLICATE)
-
-
-def _halved(frame: Array, factor: float) -> Array:
-    """Most of the way to `factor`. Halving takes OpenCV's fast path, and other ratios do not."""
-    while factor < 0.38 and min(frame.shape) >= 2:
-        frame, factor = resize(frame, frame.shape[1] // 2, frame.shape[0] // 2), 2 * factor
-    return frame
-
-
-def _limb_mask(thumbnail: Array) -> Array:
-    smooth = blur(thumbnail, 0.8)
-    split, bright = cv2.threshold(smooth, 0, 1, cv2.THRESH_OTSU)
-    if bright.all() or not bright.any():
-        return np.ones_like(bright)
-    skin_level, background = cv2.mean(smooth, bright)[0], cv2.mean(smooth, 1 - bright)[0]
-    if background > _BACKGROUND_LEVEL * skin_level:
-        return np.ones_like(bright)
-    # Otsu's split cuts off the shaded flank of an unevenly lit limb.
-    return largest_piece((smooth > background + 0.7 * (split - background)).astype(np.uint8))
-
-
-def largest_piece(bright: Array) -> Array:
-    bright = cv2.morphologyEx(bright, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-    outlines, _ = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    mask = np.zeros_like(bright)
-    if outlines:
-        cv2.drawContours(mask, [max(outlines, key=cv2.contourArea)], -1, 1, cv2.FILLED)
-    if mask.mean() < _SMALLEST_LIMB:
+def locate(frame: Array, locator: Network) -> Limb:
+    factor = min(THUMBNAIL[0] / min(frame.shape), THUMBNAIL[1] / max(frame.shape))
+    # No limb is wider than its frame is long, so the canvas never needs more pixels than these.
+    small = halved(frame, CANVAS * 6 / max(frame.shape))
+    thumbnail, _ = thumbnail_of(small, factor * frame.shape[0] / small.shape[0])
+    body, bare, wrist, axis = _maps(thumbnail, locator)
+    found = _main_piece(body, wrist)
+    if found.mean() < _SMALLEST_LIMB and not is_square(frame):
         raise PoorFrameError(Flaw.NO_WRIST)
-    return mask
+    # Flat skin looks like a wall from this far. The U-Net, which sees more, tells them apart.
+    if found.mean() < _SMALLEST_LIMB:
+        found = body = bare = np.ones_like(body)
+    crop = is_crop(found * body > 0.5)
+    body, bare = body * found, np.minimum(body, bare) * found
+    placement = crop_placement(body) if crop else _wrist_placement(body, bare, wrist, axis)
+    matrix = placement @ scaling(body.shape[1] / frame.shape[1], body.shape[0] / frame.shape[0])
+    cylinder = FLAT if crop else _cylinder(body, placement)
+    body, bare = (_on_canvas(layer, placement) for layer in (body, bare))
+    covered = float(1 - bare.sum() / (body.sum() + 1))
+    return Limb(to_canvas(frame, matrix), bare, matrix, crop, covered, cylinder)
 
 
-def _stand_upright(thumbnail: Array, mask: Array) -> Array:
-    angle = -_across_angle(thumbnail, mask)
-    rows, columns = np.nonzero(mask)
-    centroid = (float(columns.mean()), float(rows.mean()))
-    along = columns * np.sin(angle) + rows * np.cos(angle)
-    # Each pixel votes for the width of its own slice, so thin corners count for little.
-    slices = (along - along.min()).astype(int)
-    widths = blur(np.bincount(slices).astype(np.float32)[:, None], 2)[:, 0]
-    width = float(np.median(widths[slices]))
-    return similarity(centroid, _CANVAS_CENTRE, angle, LIMB_WIDTH / width)
+def locator_input(thumbnail: Array) -> Array:
+    """Three channels: brightness, local contrast, and 1 where there is frame and not padding."""
+    image = thumbnail.astype(np.float32)
+    level = np.float32(np.sqrt(np.vdot(image, image) / image.size) + 2)
+    log_image = np.log(image + 0.1 * level)
+    contrast = np.arcsinh(25 * (log_image - blur(log_image, 1.5))) / 2
+    seen = np.zeros((*THUMBNAIL, 3), np.float32)
+    channels = [log_image - np.log(level), contrast, np.ones_like(image)]
+    seen[: image.shape[0], : image.shape[1]] = cv2.merge(channels)
+    return seen
 
 
-def _across_angle(thumbnail: Array, mask: Array) -> float:
-    """The direction across the limb.
+def _maps(thumbnail: Array, locator: Network) -> tuple[Array, Array, Array, Array]:
+    """The chances of limb, bare skin and wrist, and the axis as a phasor at twice its angle.
 
-    The outline and the veins both run along a limb. The shape's long axis is no guide: a frame
-    may hold a piece of forearm that is wider than it is long.
+    The limb is the arm and the hand without its fingers, under a band or a sleeve too.
     """
-    weight = mask.astype(np.float32)
-    log_image = np.log(thumbnail.astype(np.float32) + 4)
-    detail = masked_blur(log_image, weight, 0.8) - masked_blur(log_image, weight, 2.5)
-    # Unclipped, one hard edge such as a cuff's would outvote all the veins.
-    veins = _gradient_vote(np.clip(detail, -0.03, 0.03), erode(weight, 5), power=1)
-    votes = _gradient_vote(blur(weight, 2), 1.0, power=2) + 2 * veins
-    return float(np.angle(votes) / 2)
+    if thumbnail.shape[0] > thumbnail.shape[1]:
+        body, bare, wrist, axis = _maps(thumbnail.T, locator)
+        return body.T, bare.T, wrist.T, -axis.T.conj()
+    height, width = thumbnail.shape
+    maps = locator(locator_input(thumbnail))["maps"][: max(1, height // 2), : width // 2]
+    body, bare, wrist = cv2.split(sigmoid(maps[..., :3]))
+    return body, bare, wrist, maps[..., 3] + 1j * maps[..., 4]
 
 
-def _gradient_vote(image: Array, weight: Array | float, power: int) -> complex:
-    """The gradient's doubled angle, averaged by its strength to this `power`.
+def _main_piece(body: Array, wrist: Array) -> Array:
+    """A mask of the likeliest limb and its soft edge, without other people's hands."""
+    count, pieces = cv2.connectedComponents((body > 0.5).astype(np.uint8), connectivity=4)
+    if count == 1:
+        return np.zeros_like(body)
+    sizes = np.bincount(pieces.ravel(), (body * (1 + wrist)).ravel())
+    return cv2.dilate((pieces == 1 + sizes[1:].argmax()).astype(np.float32), np.ones((3, 3)))
 
-    Its length is 1 when all gradients agree.
-    """
-    gradient = cv2.Sobel(image, cv2.CV_32F, 1, 0) + 1j * cv2.Sobel(image, cv2.CV_32F, 0, 1)
-    doubled = weight * gradient**2 * (np.abs(gradient) + 1e-6) ** (power - 2)
-    return complex(doubled.sum() / (np.abs(doubled).sum() + 1e-9))
+
+def _wrist_placement(body: Array, bare: Array, wrist: Array, axis: Array) -> Array:
+    """Centre on the wrist, and slide along the limb as far as it takes to fill the canvas."""
+    rows, columns = np.nonzero(body)
+    body, bare, wrist, axis = (layer[rows, columns] for layer in (body, bare, wrist, axis))
+    weight = (bare + 0.3 * body) * (wrist**2 + _WEIGHT_OF_HAND)
+    angle = np.pi / 2 - float(np.angle(weight @ axis)) / 2
+    across, along = similarity((0, 0), (0, 0), angle, 1)[:2, :2] @ (columns, rows)
+    first = along.min()
+    slices = np.rint(along - first).astype(int)
+    widths, bare_widths, weights = (_profile(slices, each) for each in (body, bare, weight))
+    # Slices that the frame's edge cuts short are thin, and so count for little.
+    votes = weights * np.minimum(widths / np.average(widths, weights=weights), 1) ** 4
+    width = float(np.average(widths, weights=votes))
+    reach = width * CANVAS / LIMB_WIDTH / 2
+    start, end = (
+        first + np.flatnonzero(bare_widths >= 0.35 * min(width, bare_widths.max()))[[0, -1]]
+    )
+    slack = max(0.0, (end - start) / 2 - reach)
+    middle = (start + end) / 2
+    middle += np.clip(np.average(along, weights=weight) - middle, -slack, slack)
+    side = np.average(across, weights=body * ((np.abs(along - middle) < reach) + 1e-6))
+    turned = similarity((0, 0), (0, 0), angle, 1)
+    return similarity((side, middle), CANVAS_CENTRE, 0, LIMB_WIDTH / width) @ turned
+
+
+def _profile(slices: Array, values: Array) -> Array:
+    sums = np.bincount(slices, values).astype(np.float32)[:, None]
+    return np.asarray(blur(sums, 1.2)[:, 0] + 1e-6)
+
+
+def _cylinder(body: Array, placement: Array) -> Cylinder:
+    # The limb goes on where the frame ends.
+    size = (CANVAS, CANVAS)
+    whole = cv2.warpAffine(body.copy(), placement[:2], size, borderMode=cv2.BORDER_REPLICATE)
+    return Cylinder.within(whole, CANVAS_CENTRE, 2 / CANVAS, LIMB_WIDTH)
+
+
+def _on_canvas(layer: Array, placement: Array) -> Array:
+    warped = cv2.warpAffine(np.ascontiguousarray(layer), placement[:2], (CANVAS, CANVAS))
+    return (warped > 0.5).astype(np.float32)

@@ -1,4 +1,4 @@
-"""A model: three LiteRT files and a calibration, together in one folder."""
+"""A model: five LiteRT files and a calibration, together in one folder."""
 
 import hashlib
 import json
@@ -11,7 +11,7 @@ from ml.engine.score import Calibration
 from ml.errors import EngineError
 
 SHIPPED = Path(__file__).parents[1] / "weights"
-NETWORKS = ("unet", "encoder", "head")
+NETWORKS = ("locator", "unet", "encoder", "comparator", "head")
 _CALIBRATION = "calibration.json"
 
 
@@ -20,20 +20,31 @@ class Model:
     """`version` is a digest of the networks, so templates of different weights never meet."""
 
     version: str
+    locator: Network
     unet: Network
     encoder: Network
+    comparator: Network
     head: Network
     calibration: Calibration
 
     @classmethod
     def of(cls, networks: list[bytes], calibration: Calibration, threads: int = 1) -> "Model":
-        unet, encoder, head = (Network(content, threads) for content in networks)
+        locator, unet, encoder, comparator, head = (
+            Network(content, threads) for content in networks
+        )
         version = hashlib.sha256(b"".join(networks)).hexdigest()[:12]
-        return cls(version, unet, encoder, head, calibration)
+        return cls(version, locator, unet, encoder, comparator, head, calibration)
 
     @classmethod
     def load(cls, folder: Path | None = None, threads: int = 1) -> "Model":
         folder = folder or Path(os.environ.get("CARPUS_MODEL_DIR") or SHIPPED)
+        if (folder / "unet.tflite").exists() and not (folder / "locator.tflite").exists():
+            raise EngineError(
+                f"The model in {folder} is of an earlier release, and has no network to find the "
+                "wrist. Train it again with `carpus train DIR --out NEW_FOLDER`, where DIR holds "
+                "your images, and set CARPUS_MODEL_DIR to NEW_FOLDER. Or unset CARPUS_MODEL_DIR "
+                "to use the shipped model."
+            )
         try:
             fitted = json.loads((folder / _CALIBRATION).read_text())
             fitted_for = fitted.pop("model_version")

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from ml.arrays import Array, resize, to_bytes
-from ml.engine.fine import Warp
 from ml.engine.inputs import Segmentation
-from ml.engine.locate import CANVAS
+from ml.engine.limb import CANVAS
 from ml.engine.surface import unit_grid
+from ml.engine.warp import Warp
 
 _SIDE = 4 * CANVAS
 _SKIN = np.array([0.12, 0.14, 0.17], np.float32)

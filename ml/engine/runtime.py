@@ -43,12 +43,16 @@ class Network:
             lambda: Interpreter(model_content=content, num_threads=threads).get_signature_runner()
         )
 
+    def __reduce__(self) -> tuple[type["Network"], tuple[bytes]]:
+        return Network, (self.content,)
+
     @cached_property
     def input_size(self) -> int:
         with self._runners.borrow() as run:
             return int(run.get_input_details()["image"]["shape"][1])
 
-    def __call__(self, image: Array) -> dict[str, Array]:
+    def __call__(self, image: Array, **others: Array) -> dict[str, Array]:
         """The network's named outputs for one image."""
         with self._runners.borrow() as run:
-            return {name: batch[0] for name, batch in run(image=image[None]).items()}
+            outputs = run(image=image[None], **{name: one[None] for name, one in others.items()})
+        return {name: batch[0] for name, batch in outputs.items()}

@@ -8,7 +8,8 @@ import numpy as np
 from ml.arrays import Array
 from ml.errors import DataSetError
 
-_TAIL = 0.02
+# The tail is the top 0.5%. Where that is under 100 merits it is wider, up to the top 2%.
+_TAIL, _FEWEST_IN_TAIL, _WIDEST_TAIL = 0.005, 100, 0.02
 FEWEST_COMPARISONS = 500
 DEFAULT_THRESHOLD = 5.0
 
@@ -27,17 +28,22 @@ class Calibration:
     comparisons: int
 
     @classmethod
-    def fit(cls, stranger_merits: Array) -> "Calibration":
-        merits = np.sort(stranger_merits[~np.isnan(stranger_merits)])
-        count = int(len(merits) * _TAIL)
+    def fit(cls, stranger_merits: Array, ceiling: float = math.inf) -> "Calibration":
+        """Fit the tail. Strangers from a merit of `ceiling` up were turned away, and are absent."""
+        merits = np.sort(stranger_merits[stranger_merits < ceiling])
         if len(merits) < FEWEST_COMPARISONS:
             raise DataSetError(
                 f"Calibration needs {FEWEST_COMPARISONS} comparisons between different "
                 f"people, and there are {len(merits)}."
             )
+        count = int(min(max(_TAIL * len(merits), _FEWEST_IN_TAIL), _WIDEST_TAIL * len(merits)))
         start = merits[-count - 1]
-        spread = float(np.mean(merits[-count:] - start))
-        return cls(float(start + spread * np.log(_TAIL)), spread, len(merits))
+        spread = seen = float(np.mean(merits[-count:] - start)) + 1e-9
+        # The likeliest spread of an exponential that is cut off there. No step lowers it.
+        room = min(ceiling - start, 700 * seen)
+        for _ in range(20):
+            spread = seen + room / math.expm1(room / spread)
+        return cls(float(start + spread * np.log(count / len(merits))), spread, len(merits))
 
     def evidence(self, merit: Array | float) -> Array:
         excess = (np.asarray(merit) - self.location) / self.spread

@@ -10,17 +10,22 @@ import cv2
 import numpy as np
 
 from ml.arrays import Array, resize
-from ml.engine.locate import CANVAS
+from ml.engine.limb import CANVAS
 
 GRID = CANVAS // 2
 SPINS = np.array([0, 1, 2, 2])
 CHANNELS = 2 * len(SPINS)
 _ONES = np.ones(CHANNELS, np.float32)
+_REAL_AND_IMAGINARY = np.tile(np.array([[1], [1j]], np.complex64), (len(SPINS), 1))
 
 
 def steer(descriptors: Array, angle: float | Array) -> Array:
     """The values that descriptors take when their image turns by `angle`."""
     phases = np.exp(1j * SPINS * angle).astype(np.complex64)
+    if phases.ndim == 1:
+        # As a matrix product, since numpy is slow to broadcast along so short an axis.
+        turn = (np.repeat(np.diag(phases), 2, axis=0) * _REAL_AND_IMAGINARY).view(np.float32)
+        return np.asarray(descriptors.reshape(-1, CHANNELS) @ turn).reshape(descriptors.shape)
     return np.asarray(descriptors.view(np.complex64) * phases).view(np.float32)
 
 
@@ -48,11 +53,17 @@ class Surface:
 
     def sample(self, points: Array) -> tuple[Array, Array]:
         """Descriptors and mask at an image of points on the unit canvas; zero beyond it."""
-        cells = (points + np.float32(1 - 1 / self.size)) * np.float32(self.size / 2)
+        cells = self._cells(points)
         return (
             cv2.remap(self.descriptors, cells, None, cv2.INTER_LINEAR),
             cv2.remap(self.mask, cells, None, cv2.INTER_LINEAR),
         )
+
+    def descriptors_at(self, points: Array) -> Array:
+        return cv2.remap(self.descriptors, self._cells(points), None, cv2.INTER_LINEAR)
+
+    def _cells(self, points: Array) -> Array:
+        return np.asarray((points + np.float32(1 - 1 / self.size)) * np.float32(self.size / 2))
 
     @cached_property
     def half_size(self) -> "Surface":

@@ -11,7 +11,7 @@ import numpy as np
 from skimage.morphology import remove_small_objects, thin
 
 from ml.arrays import Array, erode, stretched, to_bytes
-from ml.engine.locate import Limb
+from ml.engine.limb import Limb
 from ml.errors import Flaw, PoorFrameError
 from ml.method import Features, Method
 from ml.methods.minutiae_geometry import PlacedTree, agreement, placed_tree

@@ -4,7 +4,8 @@ import cv2
 
 from ml.arrays import Array, centre_of, resize, similarity
 from ml.engine import quality
-from ml.engine.locate import LIMB_WIDTH, locate, to_canvas
+from ml.engine.limb import LIMB_WIDTH, to_canvas
+from ml.engine.silhouette import locate_silhouette
 
 _SHARE_OF_LIMB = 0.75
 
@@ -12,7 +13,7 @@ _SHARE_OF_LIMB = 0.75
 def region_of_interest(frame: Array, size: int) -> Array:
     """A crop as it is. Of a whole frame, the middle of the upright limb."""
     quality.check_frame(frame)
-    limb = locate(frame)
+    limb = locate_silhouette(frame)
     quality.check_limb(frame, limb)
     if limb.is_crop:
         return resize(frame, size, size)

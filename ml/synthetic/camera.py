@@ -1,25 +1,30 @@
-"""Photograph a synthetic limb: pose, hair, uneven light, lens and sensor."""
+"""Photograph a synthetic limb: pose, uneven light, lens and sensor."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
-from ml.arrays import Array, blur, similarity, smooth_noise, to_bytes
-from ml.synthetic import sheet
+from ml.arrays import Array, blur, similarity, to_bytes
 from ml.synthetic.anatomy import Anatomy, grow_anatomy
+from ml.synthetic.scene import Setting, Viewpoint, compose
+
+_DARK_BOX = Setting()
 
 
 @dataclass(frozen=True)
 class Pose:
-    """Which point of the limb (mm) is mid-frame, and how many millimetres the frame is high."""
+    """Which point of the limb (mm) is mid-frame, and how many millimetres the frame is high.
+
+    `angle` turns the limb in the frame, and `roll` turns it about its own axis.
+    """
 
     across: float = 0.0
     along: float = 20.0
     angle: float = 0.0
     field: float = 130.0
     tilt: tuple[float, float] = (0.0, 0.0)
+    roll: float = 0.0
 
     @classmethod
     def held_freely(cls, rng: np.random.Generator) -> "Pose":
@@ -29,16 +34,15 @@ class Pose:
             angle=rng.uniform(-0.22, 0.22),
             field=rng.uniform(118, 140),
             tilt=(rng.normal(0, 0.05), rng.normal(0, 0.05)),
+            roll=rng.uniform(-0.1, 0.1),
         )
 
-    def matrix(self, width: int, height: int) -> Array:
-        """Sheet pixels to frame pixels."""
-        x, y = np.array([self.across, self.along]) * sheet.PIXELS_PER_MM + sheet.ORIGIN
-        unit = similarity((x, y), (0, 0), self.angle, 1 / (self.field * sheet.PIXELS_PER_MM))
+    def viewpoint(self, wrist_width: float, size: tuple[int, int]) -> Viewpoint:
+        middle = (self.across / wrist_width, self.along / wrist_width)
+        unit = similarity(middle, (0, 0), self.angle, wrist_width / self.field)
         perspective = np.array([[1, 0, 0], [0, 1, 0], [*self.tilt, 1]])
-        return np.asarray(
-            similarity((0, 0), (width / 2, height / 2), 0, height) @ perspective @ unit
-        )
+        to_pixels = similarity((0, 0), (size[0] / 2, size[1] / 2), 0, size[1])
+        return Viewpoint(to_pixels @ perspective @ unit, size, self.roll)
 
 
 @dataclass(frozen=True)
@@ -49,26 +53,20 @@ class Photograph:
 
 
 def photograph(
-    anatomy: Anatomy, pose: Pose, rng: np.random.Generator, size: tuple[int, int] = (640, 480)
+    anatomy: Anatomy,
+    pose: Pose,
+    rng: np.random.Generator,
+    size: tuple[int, int] = (640, 480),
+    setting: Setting = _DARK_BOX,
 ) -> Photograph:
     """A grey 8-bit frame and its two boolean masks."""
     width, height = size
-    matrix = pose.matrix(width, height)
-
-    def project(layer: Array) -> Array:
-        return cv2.warpPerspective(layer, matrix, size, borderMode=cv2.BORDER_REPLICATE)
-
-    absorbed = anatomy.vein_contrast * rng.uniform(0.85, 1.15) * anatomy.vein_shadow
-    absorbed += _hair(rng, anatomy.hair_count)
-    absorbed += rng.uniform(0.003, 0.012) * smooth_noise(rng, sheet.SHAPE, 2)
-    coverage = project(anatomy.skin).astype(np.float32) / 255
-    limb = project(anatomy.surface * np.exp(-absorbed))
-    background = rng.uniform(0.01, 0.12) * np.exp(0.25 * smooth_noise(rng, limb.shape, height / 2))
-    scene = (limb * coverage + background * (1 - coverage)) * _light(rng, width, height)
-    scene = blur(scene, rng.uniform(0.7, 1.3) * height / 480)
-    grain = rng.uniform(0.003, 0.008) * np.sqrt(scene + 0.1)
-    scene += grain * rng.standard_normal(scene.shape, np.float32)
-    return Photograph(to_bytes(scene), project(anatomy.vein_mask) > 127, coverage > 0.5)
+    viewpoint = pose.viewpoint(anatomy.outline.wrist_width, size)
+    scene = compose(anatomy.flat_limb(rng), viewpoint, setting, rng)
+    light = blur(scene.light * _lamp(rng, width, height), rng.uniform(0.7, 1.3) * height / 480)
+    grain = rng.uniform(0.003, 0.008) * np.sqrt(np.maximum(light, 0) + 0.1)
+    light += grain * rng.standard_normal(light.shape, np.float32)
+    return Photograph(to_bytes(light), scene.veins > 0.5, scene.skin > 0.5)
 
 
 def synthetic_frame(wrist: int, capture: int) -> Array:
@@ -80,20 +78,8 @@ def synthetic_frame(wrist: int, capture: int) -> Array:
 _recent_anatomy = lru_cache(maxsize=4)(grow_anatomy)
 
 
-def _hair(rng: np.random.Generator, count: int) -> Array:
-    """Hair lies differently each day, so it belongs to the capture."""
-    layer = sheet.blank()
-    roots = rng.uniform((-45, -50), (45, 150), (count, 2))
-    headings = rng.uniform(0, np.pi) + rng.normal(0, 0.4, (count, 1))
-    headings = headings + rng.normal(0, 0.2, (count, 1)) * np.arange(5)
-    strands = np.cumsum(1.5 * np.stack([np.cos(headings), np.sin(headings)], axis=-1), axis=1)
-    for root, strand in zip(roots, strands, strict=True):
-        sheet.stroke(layer, root + strand, 0.1)
-    return rng.uniform(0.04, 0.12) * sheet.soften(layer, 0.15)
-
-
-def _light(rng: np.random.Generator, width: int, height: int) -> Array:
+def _lamp(rng: np.random.Generator, width: int, height: int) -> Array:
     x = (np.arange(width, dtype=np.float32) - width * rng.uniform(0.35, 0.65)) / height
     y = (np.arange(height, dtype=np.float32) - height * rng.uniform(0.3, 0.7)) / height
     falloff = rng.uniform(0.2, 0.9) * (x[None, :] ** 2 + y[:, None] ** 2)
-    return np.asarray(rng.uniform(0.6, 0.86) * np.exp(-falloff))
+    return np.asarray(rng.uniform(0.75, 1.05) * np.exp(-falloff))

@@ -19,13 +19,16 @@ class Distractors:
 
     def __init__(self, engine: Engine, parents: Sequence[Template]) -> None:
         self._engine = engine
-        self._parents = [parent.pattern for parent in parents]
+        self._parents = parents
 
     def __getitem__(self, number: int) -> Template:
         rng = np.random.default_rng(number)
+        parent = self._parents[int(rng.integers(len(self._parents)))]
         bend = np.dstack([smooth_noise(rng, (GRID, GRID), 40) for _ in "xy"])
         points = unit_grid(GRID) + 0.03 * bend
-        descriptors, mask = self._parents[rng.integers(len(self._parents))].sample(points)
+        descriptors, mask = parent.pattern.sample(points)
         along_y, along_x = np.gradient(points, axis=(0, 1))
         turn = np.arctan2(along_x[..., 1] - along_y[..., 0], along_x[..., 0] + along_y[..., 1])
-        return self._engine.template_from(steer(descriptors, -turn[..., None]), mask)
+        return self._engine.template_from(
+            steer(descriptors, -turn[..., None]), mask, parent.is_crop, parent.geometry
+        )

@@ -6,11 +6,11 @@ Lengths are millimetres. The origin is the middle of the wrist crease, and y run
 import cv2
 import numpy as np
 
-from ml.arrays import Array, blur
+from ml.arrays import Array, blur, smooth_noise
 
-PIXELS_PER_MM = 3.0
-SHAPE = (780, 420)
-ORIGIN = (210.0, 330.0)
+PIXELS_PER_MM = 2.0
+SHAPE = (820, 480)
+ORIGIN = (240.0, 400.0)
 X = ((np.arange(SHAPE[1]) - ORIGIN[0]) / PIXELS_PER_MM).astype(np.float32)[None, :]
 Y = ((np.arange(SHAPE[0]) - ORIGIN[1]) / PIXELS_PER_MM).astype(np.float32)[:, None]
 _SUBPIXEL_BITS = 4
@@ -28,6 +28,10 @@ def stroke(layer: Array, path: Array, width_mm: float, ink: int = 255) -> None:
 
 def soften(layer: Array, sigma_mm: float) -> Array:
     return blur(layer.astype(np.float32) / 255, sigma_mm * PIXELS_PER_MM)
+
+
+def noise(rng: np.random.Generator, cell_mm: float) -> Array:
+    return smooth_noise(rng, SHAPE, cell_mm * PIXELS_PER_MM)
 
 
 def wander(rng: np.random.Generator, steps: int, stiffness: float) -> Array:

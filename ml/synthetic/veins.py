@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml.arrays import Array, smooth_noise
+from ml.arrays import Array
 from ml.synthetic import sheet
 
 # For each depth: how far tissue scatters the vein's shadow (mm), and how much of it is left.
 _DEPTHS = ((0.6, 1.0), (0.9, 0.95), (1.3, 0.85))
+_KNUCKLES = -105
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ def grow_veins(rng: np.random.Generator, left: Array, right: Array) -> tuple[Arr
     """The veins' shadow (0 to 1) and their exact mask, between a limb's two edges."""
     trunks = _trunks(rng, left, right)
     veins = list(trunks)
-    veins += [_link(rng, trunks, place) for place in _spread(rng, int(rng.integers(7, 12)))]
-    for place in _spread(rng, int(rng.integers(9, 15))):
+    veins += [_link(rng, trunks, place) for place in _spread(rng, int(rng.integers(10, 22)))]
+    for place in _spread(rng, int(rng.integers(14, 34))):
         stem, tip = _branch(rng, trunks[rng.integers(len(trunks))], place)
         veins += [stem, tip]
         if rng.random() < 0.3:
@@ -39,7 +40,7 @@ def grow_veins(rng: np.random.Generator, left: Array, right: Array) -> tuple[Arr
         mask = np.maximum(mask, layer)
         shadow = np.maximum(shadow, strength * sheet.soften(layer, scatter))
     # A vein dives and surfaces along its course.
-    shadow *= np.clip(1 + 0.25 * smooth_noise(rng, sheet.SHAPE, 55), 0.45, 1.4)
+    shadow *= np.clip(1 + 0.25 * sheet.noise(rng, 18), 0.45, 1.4)
     return shadow, mask
 
 
@@ -49,7 +50,7 @@ def _spread(rng: np.random.Generator, count: int) -> Array:
 
 
 def _trunks(rng: np.random.Generator, left: Array, right: Array) -> list[_Vein]:
-    rows = np.arange(0, sheet.SHAPE[0], 3)
+    rows = np.flatnonzero(sheet.Y > _KNUCKLES)[:: round(sheet.PIXELS_PER_MM)]
     trunks = []
     for lane in _spread(rng, int(rng.integers(3, 6))):
         across = lane + 0.085 * sheet.wander(rng, len(rows), rng.uniform(28, 60))

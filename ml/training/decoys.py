@@ -3,12 +3,15 @@
 import cv2
 import numpy as np
 
-from ml.arrays import Array, blur, smooth_noise, to_bytes
+from ml.arrays import Array, blur, smooth_noise
+from ml.synthetic.rooms import room
 
 
 def not_skin(outline: Array, rng: np.random.Generator) -> Array:
-    """Noise, stripes, a wall or drawn shapes, filling the frame or the 8-bit `outline`."""
+    """Noise, stripes, a wall, drawn shapes or a room, filling the frame or the `outline`."""
     shape = outline.shape
+    if rng.random() < 0.3:
+        return np.asarray(rng.uniform(0.4, 1.1) * room(rng, shape), np.float32)
     y, x = np.indices(shape, np.float32)
     kind = rng.integers(4)
     if kind == 0:
@@ -27,11 +30,14 @@ def not_skin(outline: Array, rng: np.random.Generator) -> Array:
             start, end = rng.integers(0, min(shape), (2, 2)).tolist()
             cv2.rectangle(pattern, start, end, rng.normal(), int(rng.choice([-1, -1, 2, 4])))
     scene = rng.uniform(0.4, 0.8) * (1 + float(np.exp(rng.uniform(-4.5, -0.8))) * pattern)
-    return to_bytes(scene * (outline / 255 if rng.random() < 0.5 else 1))
+    return np.asarray(scene * (outline if rng.random() < 0.5 else 1), np.float32)
 
 
-def badly_blurred(frame: Array, rng: np.random.Generator) -> Array:
+def badly_blurred(frame: Array, limb_width: float, rng: np.random.Generator) -> Array:
     """Out of focus or smeared, by more than a vein is wide."""
     if rng.random() < 0.7:
-        return blur(frame, rng.uniform(4.5, 14))
-    return cv2.blur(frame, (int(rng.integers(20, 50)), int(rng.integers(1, 8))))
+        soft = blur(frame.astype(np.float32), limb_width * rng.uniform(0.023, 0.07))
+    else:
+        length = round(limb_width * rng.uniform(0.11, 0.26))
+        soft = cv2.blur(frame.astype(np.float32), (length, int(rng.integers(1, 6))))
+    return cv2.convertScaleAbs(soft + rng.normal(0, rng.uniform(0, 1.5), frame.shape))

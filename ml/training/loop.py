@@ -12,7 +12,9 @@ import tensorflow as tf
 
 from ml.arrays import Array
 from ml.engine.runtime import limit_threads
+from ml.errors import DataSetError
 from ml.training.networks import Tensor
+from ml.training.optimizer import ConvolutionMuon
 
 logger = logging.getLogger(__name__)
 
@@ -21,10 +23,10 @@ Batch = tuple[Array, ...]
 
 @dataclass(frozen=True)
 class Lesson:
-    """`round_of_batches` makes one round's batches from that round's own random generator."""
+    """`round_of_batches` makes a round from its own random generator and the model so far."""
 
     build: Callable[[], keras.Model]
-    round_of_batches: Callable[[np.random.Generator], Iterable[Batch]]
+    round_of_batches: Callable[[np.random.Generator, keras.Model], Iterable[Batch]]
     loss: Callable[..., Tensor]
     learning_rate: float
 
@@ -48,11 +50,11 @@ def fit(
     model.set_weights(finished.get_weights())
 
     warm_up = min(100, steps // 10) + 1
-    peak = lesson.learning_rate * (0.3 if start else 1)
+    peak = lesson.learning_rate * (0.5 if start else 1)
     schedule = keras.optimizers.schedules.CosineDecay(
         0.0, max(1, steps - warm_up), alpha=0.01, warmup_target=peak, warmup_steps=warm_up
     )
-    optimizer = keras.optimizers.AdamW(schedule, weight_decay=0.02, beta_2=0.99, global_clipnorm=1)
+    optimizer = ConvolutionMuon(schedule, weight_decay=0.02, beta_2=0.99, global_clipnorm=1)
     optimizer.build(model.trainable_variables)
     state = [variable.value for variable in (*model.variables, *optimizer.variables)]
     checkpoints = tf.train.CheckpointManager(tf.train.Checkpoint(state=state), folder, 1)
@@ -66,8 +68,10 @@ def fit(
 
     step = tf.function(learn)
     while (done := int(optimizer.iterations)) < steps:
-        batches = lesson.round_of_batches(np.random.default_rng(done))
+        batches = lesson.round_of_batches(np.random.default_rng(done), model)
         losses = [float(step(*batch)) for batch in islice(batches, steps - done)]
+        if not losses:
+            raise DataSetError("There are too few different hands to fill a batch.")
         checkpoints.save()
         logger.info(
             "%s: step %d of %d, loss %.4f", folder.name, done + len(losses), steps, np.mean(losses)

@@ -8,11 +8,27 @@ import tensorflow as tf
 from keras import layers
 
 from ml.engine import embedding
-from ml.engine.locate import CANVAS
+from ml.engine.comparator import PATCH_FEATURES, PATCHES, SIZE_FEATURES
+from ml.engine.limb import CANVAS
+from ml.engine.locate import THUMBNAIL
 from ml.engine.surface import CHANNELS
 from ml.engine.template import EMBEDDING_SIZE
 
 Tensor: TypeAlias = Any
+
+
+def build_locator() -> keras.Model:
+    """A small U-Net on the thumbnail: the logits of limb, bare skin and wrist, then the axis."""
+    image = keras.Input((*THUMBNAIL, 3), name="image")
+    levels = [_conv(image, 16, strides=2, size=4)]
+    for filters in (32, 48, 64, 64):
+        levels.append(_conv(_conv(levels[-1], filters, strides=2), filters))
+    features = levels.pop()
+    features += _conv(_conv(features, 64), 64)
+    for skip in reversed(levels):
+        features = _conv(_merge(features, skip), skip.shape[-1])
+    maps = layers.Conv2D(5, 1, dtype="float32", kernel_initializer="zeros")(features)
+    return keras.Model(image, {"maps": maps})
 
 
 def build_unet() -> keras.Model:
@@ -60,6 +76,21 @@ def build_head() -> keras.Model:
     features = layers.Flatten()(_conv(features, 96))
     vector = layers.Dense(EMBEDDING_SIZE, dtype="float32")(features)
     return keras.Model(image, {"embedding": vector})
+
+
+def build_comparator() -> keras.Model:
+    """A sum over patches, which cannot see the plain merit and so cannot merely stretch it."""
+    image = keras.Input((PATCHES, PATCHES, PATCH_FEATURES), name="image")
+    sizes = keras.Input((SIZE_FEATURES,), name="sizes")
+    features = _conv(_conv(image, 16, size=1), 16)
+    votes = layers.Conv2D(1, 1, kernel_initializer="zeros", dtype="float32")(features)
+    skin = layers.Activation("linear", dtype="float32")(image)[..., -2:-1]
+    total, area = (keras.ops.sum(each, axis=(1, 2)) for each in (votes * skin, skin))
+    by_size = layers.Dense(8, activation="tanh", dtype="float32")(sizes)
+    by_size = layers.Dense(1, kernel_initializer="zeros", dtype="float32")(by_size)
+    # It only ever takes away, so a picture unlike any it has seen gains nothing by it.
+    doubt = keras.ops.softplus(-2 * (0.3 * total / (area + 10) ** 0.67 + by_size)) / 2
+    return keras.Model([image, sizes], {"correction": -doubt})
 
 
 def to_litert(model: keras.Model, *, quantised: bool = False) -> bytes:

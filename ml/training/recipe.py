@@ -37,18 +37,21 @@ class Recipe:
         return [image for image in images if image.person not in held_out]
 
     @cached_property
-    def held_out_sets(self) -> list[list[LabelledImage]]:
-        seen = {image.person for image in self.training_images}
+    def calibration_sets(self) -> list[list[LabelledImage]]:
         return [
-            [image for image in read_data_set(folder) if image.person not in seen]
-            for folder in filter(None, [self.data, *self.calibration_data])
+            read_data_set(folder) for folder in filter(None, [self.data, *self.calibration_data])
         ]
+
+    @property
+    def held_out_people(self) -> set[str]:
+        everyone = {image.person for images in self.calibration_sets for image in images}
+        return everyone - {image.person for image in self.training_images}
 
     def check(self) -> None:
         """Fail now on bad images, or on checkpoints that belong to another run."""
         if (self.checkpoints / "unet/run.json").exists():
             raise DataSetError(f"{self.out} holds a published method. Choose another --out.")
-        for images in (self.training_images, *self.held_out_sets):
+        for images in self.calibration_sets:
             for image in images:
                 image.read()
         _claim(

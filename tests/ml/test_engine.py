@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from shutil import copytree
+from pathlib import Path
+from shutil import copytree, ignore_patterns
 
 import cv2
 import numpy as np
@@ -10,10 +11,12 @@ from hypothesis import strategies as st
 
 from ml import Engine, EngineError, PoorFrameError, Template
 from ml.arrays import blur, smooth_noise, to_bytes
-from ml.engine.locate import to_canvas
+from ml.engine.guide import Guide
+from ml.engine.limb import to_canvas
 from ml.engine.model import SHIPPED
 from ml.errors import Flaw, TemplateError
-from ml.synthetic import Pose, grow_anatomy, photograph, synthetic_frame
+from ml.synthetic import Pose, Setting, grow_anatomy, photograph, synthetic_frame
+from ml.synthetic.rooms import room
 from tests.support.frames import ADA, BEN, STRANGER, frame
 
 
@@ -41,6 +44,64 @@ def test_a_wrist_matches_from_any_side_and_distance(engine, enrolment, angle, al
     assert engine.compare(engine.extract(image), enrolment) >= engine.threshold
 
 
+@settings(max_examples=30)
+@given(
+    angle=st.floats(-np.pi, np.pi),
+    framing=st.sampled_from([(45, 95), (10, 140), (-25, 220), (-55, 290)]),
+    room=st.sampled_from([0, 0.3, 0.7, 1.1]),
+    seed=st.integers(0, 99),
+)
+def test_a_wrist_matches_with_any_of_its_hand_before_any_background(
+    engine, enrolment, angle, framing, room, seed
+):
+    pose = Pose(along=framing[0], field=framing[1], angle=angle)
+    rng = np.random.default_rng(seed)
+    image = photograph(grow_anatomy(ADA), pose, rng, setting=Setting(room=room)).image
+    assert engine.compare(engine.extract(image), enrolment) >= engine.threshold
+
+
+def _shot(pose=None, seed=0, **setting):
+    rng = np.random.default_rng(seed)
+    return photograph(grow_anatomy(ADA), pose or Pose(), rng, setting=Setting(**setting))
+
+
+@pytest.mark.parametrize("degrees", [-25, -12, 12, 25])
+def test_a_rolled_wrist_matches_and_its_roll_is_found(engine, degrees):
+    flat, rolled = (engine.extract(_shot(Pose(roll=np.radians(d))).image) for d in (0, degrees))
+    match = engine.match(rolled, [flat])
+    assert match.score >= 7
+    # A shift across the limb does the rest.
+    assert 0.5 < abs(np.degrees(match.alignment.warp.roll) / degrees) < 1.5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_band_is_left_out(engine, enrolment, seed):
+    shot = _shot(seed=seed, bands=((0.3, 0.55),))
+    reading = engine.read(shot.image)
+    band = to_canvas(to_bytes(_shot().skin & ~shot.skin), reading.limb.matrix) > 250
+    assert reading.segmentation.skin[band].mean() < 0.1
+    assert engine.compare(reading.template, enrolment) >= engine.threshold
+
+
+def test_a_palm_with_no_wrist_in_view_matches_itself(engine):
+    def palm(wrist, seed):
+        pose = Pose(along=-75 + 3 * seed, field=130, angle=0.1 * seed)
+        return engine.extract(
+            photograph(grow_anatomy(wrist), pose, np.random.default_rng(seed)).image
+        )
+
+    own, other = (engine.compare(palm(wrist, 1), [palm(ADA, 0)]) for wrist in (ADA, BEN))
+    assert own > engine.threshold > other
+
+
+def test_the_previews_outline_is_on_the_wrist_of_an_open_hand(engine):
+    # The hand points up, and the crease is 50 mm under the middle of a frame of 300 mm.
+    outline = Guide(engine).look(_shot(Pose(along=-50, field=300), room=0.5).image).outline
+    top, bottom = 300 * (np.percentile(outline[:, 1], [0, 100]) - 0.5) - 50
+    assert -45 < top < -5
+    assert 45 < bottom < 85
+
+
 def test_a_mirror_image_is_another_wrist(engine, enrolment):
     assert engine.compare(engine.extract(frame(ADA, 3)[:, ::-1]), enrolment) < engine.threshold
 
@@ -49,9 +110,9 @@ def _shifted(image, x):
     return cv2.warpAffine(image, np.float32([[1, 0, x], [0, 1, 0]]), image.shape[::-1])
 
 
-def _veinless():
+def _veinless(**setting):
     anatomy = replace(grow_anatomy(ADA), vein_contrast=0.0)
-    return photograph(anatomy, Pose(), np.random.default_rng(0)).image
+    return photograph(anatomy, Pose(), np.random.default_rng(0), setting=Setting(**setting)).image
 
 
 _rng = np.random.default_rng(0)
@@ -74,6 +135,15 @@ POOR_FRAMES = {
     "tiny": (lambda: frame(ADA, 0)[::20, ::20], Flaw.TOO_FAR),
     "at the edge": (lambda: _shifted(frame(ADA, 1), 290), Flaw.OFF_CENTRE),
     "no veins": (_veinless, Flaw.FEW_VEINS),
+    "no veins, on a cushion": (lambda: _veinless(room=0.4, rest=0.7, glare=0.5), Flaw.FEW_VEINS),
+    "empty room": (
+        lambda: to_bytes(0.7 * room(np.random.default_rng(3), (480, 640))),
+        Flaw.NO_WRIST,
+    ),
+    "mostly band": (
+        lambda: _shot(Pose(along=40, field=50), bands=((0.33, 0.98),)).image,
+        Flaw.COVERED,
+    ),
 }
 
 
@@ -149,11 +219,27 @@ def test_any_bytes_of_the_right_length_give_a_low_score(engine, enrolment, seed,
 
 def test_templates_of_another_format_or_model_are_never_compared(engine, enrolment):
     whole = enrolment[0].to_bytes()
-    for data in (b"", whole[:-1], whole[:3] + b"\x02" + whole[4:]):
+    for data in (b"", whole[:-1], whole[:3] + b"\x03" + whole[4:]):
         with pytest.raises(TemplateError):
             Template.from_bytes(data)
     with pytest.raises(TemplateError, match="another model"):
         engine.compare(enrolment[0], [replace(enrolment[1], model_version="0" * 12)])
+
+
+def test_a_template_of_format_1_opens_and_says_to_extract_again(engine, enrolment):
+    stored = Template.from_bytes((Path(__file__).parents[1] / "stored/0.1.0/template").read_bytes())
+    assert stored.model_version == "0340c67d4f7c"
+    assert Template.from_bytes(stored.to_bytes()).levels.tobytes() == stored.levels.tobytes()
+    with pytest.raises(TemplateError, match="Extract it again"):
+        engine.compare(enrolment[0], [stored])
+
+
+def test_a_model_of_an_earlier_release_names_the_command_that_trains_it_again(tmp_path):
+    folder = copytree(
+        SHIPPED, tmp_path / "model", ignore=ignore_patterns("locator*", "comparator*")
+    )
+    with pytest.raises(EngineError, match="carpus train DIR --out"):
+        Engine.load(folder=folder)
 
 
 def test_threads_get_the_same_templates(engine):

@@ -12,7 +12,7 @@ from ml.evaluation import evaluate
 from ml.evaluation.datasets import read_data_set
 from ml.evaluation.metrics import ErrorCurve
 from ml.evaluation.protocol import plan_for
-from ml.evaluation.refit import ENOUGH_TO_LOOSEN, refit
+from ml.evaluation.refit import refit
 from ml.evaluation.report import render_report
 from ml.evaluation.scores import write_scores
 from ml.images import encode_png
@@ -119,9 +119,19 @@ def test_evidence_never_falls_as_merit_rises(merit, gain):
 
 @pytest.mark.parametrize(
     ("count", "location", "change"),
-    [(0, 3, 0), (1000, 3, 0), (5000, 3, 1), (50_000, 1, 0), (ENOUGH_TO_LOOSEN, 1, -1)],
+    [(0, 3, 0), (1000, 3, 0), (5000, 3, 1), (50_000, 1, 0), (300_000, 1, 0)],
 )
-def test_a_refit_tightens_readily_and_loosens_only_on_ample_data(count, location, change):
+def test_a_refit_tightens_readily_and_never_loosens(count, location, change):
     merits = np.minimum(_strangers(count, location), location + 3)
     fitted = refit(merits, STANDING).calibration
     assert np.sign(round(fitted.merit_for(5) - STANDING.merit_for(5), 6)) == change
+
+
+def test_a_fit_allows_for_the_matches_that_the_duplicate_check_turned_away():
+    merits = _strangers(200_000, 2)
+    whole = Calibration.fit(merits)
+    ceiling = whole.merit_for(3)
+    thinned = merits[merits < ceiling]
+    assert Calibration.fit(thinned).merit_for(5) < whole.merit_for(4.6)
+    allowed = Calibration.fit(thinned, ceiling).merit_for(5)
+    assert whole.evidence(allowed) == pytest.approx(5, abs=0.2)

@@ -49,7 +49,7 @@ def test_the_inner_wrist_matches_itself_from_every_edge(engine, real_data):
 
 @pytest.mark.parametrize(
     ("name", "eer", "fnmr", "rejected", "refused"),
-    [("hands", 0.001, 0.005, 0.01, 0), ("wrists", 0.01, 0.06, 0.10, 0.01)],
+    [("hands", 0.001, 0.005, 0.01, 0), ("wrists", 0.01, 0.04, 0.05, 0.01)],
 )
 def test_accuracy_on_people_the_model_never_saw(
     engine, real_data, name, eer, fnmr, rejected, refused
@@ -59,6 +59,28 @@ def test_accuracy_on_people_the_model_never_saw(
     assert (evaluation.mated.sum(), (~evaluation.mated).sum()) == (228, 20_748)
     assert rates["EER"] <= eer
     assert rates["FNMR at FMR 0.01%"] <= fnmr
-    assert (evaluation.matches & ~evaluation.mated).sum() <= 2
+    assert (evaluation.matches & ~evaluation.mated).sum() <= 1
+    assert (evaluation.scores[~evaluation.mated] >= 4).sum() <= 8
     assert rates["FNMR at the threshold"] <= rejected
     assert rates["FTA"] <= refused
+
+
+def test_each_pi_frame_matches_the_other_three_and_not_the_inner_wrist(engine, real_data):
+    paths = sorted((real_data / "pi-frames/one-wrist").iterdir())
+    own = [engine.extract(read_image(path)) for path in paths]
+    whole = read_image(real_data / "inner-wrist.png")
+    inner, forearm = engine.extract(whole), engine.extract(whole[170:])
+    for probe in own:
+        assert (
+            engine.compare(probe, [each for each in own if each is not probe]) >= engine.threshold
+        )
+        assert engine.compare(probe, [inner, forearm]) < 3
+    assert engine.compare(forearm, [inner]) >= engine.threshold
+    assert engine.compare(inner, own) < 3
+
+
+def test_arms_on_one_cushion_never_match_and_a_veinless_one_is_refused(engine, real_data):
+    frames = [read_image(path) for path in sorted((real_data / "cluttered/train").iterdir())]
+    assert engine.survey(frames[1]).flaw == "few_veins"
+    usable = [engine.extract(frame) for frame in frames if not engine.survey(frame).flaw]
+    assert all(engine.compare(a, [b]) < 4 for a, b in permutations(usable, 2))

@@ -1,14 +1,16 @@
 """Synthetic frames, and the forms in which users bring them."""
 
 import io
+from dataclasses import replace
 from functools import cache
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from ml.arrays import to_bytes
 from ml.images import encode_png
-from ml.synthetic import synthetic_frame
+from ml.synthetic import Pose, grow_anatomy, photograph, synthetic_frame
 
 ADA, BEN, STRANGER = 12, 13, 14
 frame = cache(synthetic_frame)
@@ -79,3 +81,16 @@ FORMS = {
     "full sensor": lambda grey: saved(cv2.resize(grey, (3280, 2464)), "JPEG"),
     **{f"exif {n}": lambda grey, n=n: oriented(grey, n) for n in range(1, 9)},
 }
+
+
+def through_dirt(wrist, capture=0, vein_contrast=0.07):
+    """Faint veins, behind one window on which lies what looks like bold ones."""
+    rng = np.random.default_rng([wrist, capture])
+    anatomy = replace(grow_anatomy(wrist), vein_contrast=vein_contrast)
+    pose = Pose(across=rng.uniform(-5, 5), along=rng.uniform(18, 30))
+    dirt = cv2.resize(grow_anatomy(99).vein_shadow[380:600, 170:310], (420, 480))
+    return to_bytes(
+        photograph(anatomy, pose, rng).image
+        / 255
+        * np.exp(-0.25 * np.pad(dirt, ((0, 0), (110, 110))))
+    )

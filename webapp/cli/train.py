@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--threads", type=_count, default=os.cpu_count())
     add = parser.add_argument_group("for carpus").add_argument
     add("--from-scratch", action="store_true", help="do not start from the shipped weights")
-    add("--steps", type=_count, help="for the U-Net, and again for the Siamese network")
+    add("--steps", type=_count, help="for the U-Net and the encoder; the others follow from it")
     add("--calibrate-on", type=Path, nargs="+", default=[], metavar="DIR", help="further images")
     add("--bfloat16", action="store_true", help="faster, on a processor that has it")
     add = parser.add_argument_group("for unet-siamese and unet-cnn").add_argument

@@ -3,8 +3,8 @@
 A few dozen real hands are far too few identities, so each batch splices new ones from them.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 
 import cv2
@@ -14,15 +14,11 @@ import tensorflow as tf
 
 from ml.arrays import Array, similarity
 from ml.engine.embedding import SIZE
-from ml.engine.runtime import Network
 from ml.engine.surface import GRID, Surface, steer, unit_grid
-from ml.engine.template import pattern_of, quantise
-from ml.errors import PoorFrameError
-from ml.training.degrade import Framing
-from ml.training.description import Pair, capture_pair
 from ml.training.loop import Batch, Lesson
-from ml.training.material import Material
 from ml.training.networks import Tensor, build_head
+from ml.training.pairs import turn_of
+from ml.training.pool import Mates
 from ml.training.splice import Splice
 
 _PAIRS = 192
@@ -30,32 +26,16 @@ _BATCHES_A_ROUND = 60
 _TEMPERATURE = 0.08
 
 
-def summary_lesson(material: Material, unet: Network, encoder: Network, pool_size: int) -> Lesson:
-    @cache
-    def pool() -> list[tuple[Surface, Surface]]:
-        rng = np.random.default_rng(0)
-        pairs: list[tuple[Surface, Surface]] = []
-        while len(pairs) < pool_size:
-            for hand in material.draw(rng, 12, real_share=0.7):
-                with suppress(PoorFrameError):
-                    pair = capture_pair(hand, Framing.draw(rng, whole=0.7), unet, rng)
-                    flips = tuple(axis for axis in (0, 1) if rng.random() < 0.5)
-                    pairs.append(_registered(pair.flipped(flips, flips), encoder))
-        return pairs
-
-    return Lesson(build_head, lambda rng: _round(pool(), rng), _loss, learning_rate=2e-3)
+def embedding_lesson(pool: Callable[[], list[Mates]]) -> Lesson:
+    registered = cache(lambda: [_registered(mates) for mates in pool()])
+    return Lesson(build_head, lambda rng, _: _round(registered(), rng), _loss, learning_rate=3e-3)
 
 
-def _registered(pair: Pair, encoder: Network) -> tuple[Surface, Surface]:
+def _registered(mates: Mates) -> tuple[Surface, Surface]:
     """Both captures' descriptors, on the second one's canvas."""
-    first, second = (
-        pattern_of(
-            *quantise(encoder(np.ascontiguousarray(side))["descriptors"], side[..., 2].copy())
-        )
-        for side in (pair.first, pair.second)
-    )
-    sources, angle = pair.correspondence()
-    descriptors, mask = first.sample((sources + 0.5) * np.float32(2 / GRID) - 1)
+    first, second = (replace(template).pattern for template in (mates.first, mates.second))
+    descriptors, mask = first.sample((mates.sources + 0.5) * np.float32(2 / GRID) - 1)
+    angle = turn_of(mates.sources, mask * second.mask)
     return Surface(steer(descriptors, -angle), mask).half_size, second.half_size
 
 
