@@ -5,7 +5,7 @@ from functools import partial
 
 from django.contrib.sessions.models import Session
 
-from webapp.attempts import decisions
+from webapp.attempts import decisions, windows
 from webapp.attempts.models import Attempt
 from webapp.core import clock, health, idempotency, jobs
 from webapp.core.models import COPY_NOTICE, SiteRecord
@@ -53,6 +53,7 @@ def delete_expired() -> None:
 task("carpus.sweep", sweep)
 task("carpus.tidy", delete_expired)
 task(pending.TASK, pending.finish_erasures)
+task("carpus.check_windows", windows.check_windows)
 task("carpus.rebuild", rebuilding.rebuild_all)
 task("carpus.retry_webhooks", delivery.queue_due)
 task(delivery.TASK, delivery.deliver_due)

@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -12,7 +13,7 @@ from django.utils import timezone
 
 from ml.errors import Flaw
 from webapp.access.rule import why_denied
-from webapp.attempts import frames, throttle
+from webapp.attempts import frames, throttle, windows
 from webapp.attempts.models import RECOGNISED, Attempt, Decision, Probe
 from webapp.core import jobs
 from webapp.core.database import write_transaction
@@ -49,11 +50,12 @@ def decide(attempt: Attempt, *, on_decided: _OnDecided) -> None:
     engine = scoring_engine()
     probe = engine.extract(decrypt_frame(stored))
     extracted = time.perf_counter()
+    recent = partial(windows.recent_templates, attempt.station_id)
     for _ in range(_MOST_SEARCHES):
         if attempt.kind == Attempt.Kind.IDENTIFY:
-            found = index.search(engine, probe)
+            found = index.search(engine, probe, recent)
         else:
-            found = search_person(engine, probe, attempt.person_id)
+            found = search_person(engine, probe, attempt.person_id, recent)
         timings = {
             "waiting": waited,
             "extracting": round(1000 * (extracted - started)),

@@ -124,3 +124,14 @@ class PendingErasure(EncryptedModel):
 
     def __str__(self) -> str:
         return f"pending erasure {self.pk}"
+
+
+class WindowCheck(models.Model):
+    """What the frames of the latest people at a station say of its window."""
+
+    station = models.OneToOneField(Station, models.CASCADE, primary_key=True)
+    latest_attempt_at = models.DateTimeField(null=True)
+    is_dirty = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"window of {self.station_id}"

@@ -37,7 +37,16 @@ def _queue(name: str, polling_seconds: float, schedule: dict[str, float]) -> Cel
 
 
 LIVE = _queue("live", 0.004, {"carpus.sweep": 2})
-LONG = _queue("long", 0.1, {"carpus.tidy": 60, "carpus.rebuild": 60, "carpus.retry_webhooks": 5})
+LONG = _queue(
+    "long",
+    0.1,
+    {
+        "carpus.tidy": 60,
+        "carpus.rebuild": 60,
+        "carpus.check_windows": 30,
+        "carpus.retry_webhooks": 5,
+    },
+)
 # A worker's threads look each task up in the default app, whichever queue it came from.
 LIVE.set_default()
 

@@ -3,15 +3,16 @@
 import logging
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 from uuid import UUID
 
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, Max, QuerySet, Subquery
 
 from ml import Engine, Gallery, Match, Template
+from ml.engine.fixed_pattern import WITNESSES
 from ml.engine.gallery import summarise
 from ml.errors import PoorFrameError, TemplateError
 from webapp.core.database import write_transaction
@@ -26,6 +27,12 @@ logger = logging.getLogger(__name__)
 
 # So few enrolments of another model are rebuilt on the spot, in about a second.
 _MOST_REBUILT_FOR_A_SEARCH = 20
+# Gives templates of the latest people at a station, other than this one.
+RecentTemplates = Callable[[UUID], list[Template]]
+
+
+def _nobody(_: UUID) -> list[Template]:
+    return []
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,8 @@ def enrolled_samples() -> QuerySet[Sample]:
 class TemplateLoader:
     """Decrypts the templates that one search looks at, and remembers their samples."""
 
-    def __init__(self) -> None:
+    def __init__(self, recent_templates: RecentTemplates = _nobody) -> None:
+        self._recent_templates = recent_templates
         self._samples: dict[UUID, list[Sample]] = defaultdict(list)
         self.damaged: set[UUID] = set()
         self.has_lost_any = False
@@ -94,6 +102,24 @@ class TemplateLoader:
         damage.report(self.damaged)
         return {enrolment_id: found for enrolment_id, found in templates.items() if found}
 
+    def witnesses(self, enrolment_id: UUID) -> list[Template]:
+        """Other people's templates that may show the same dirt as this enrolment."""
+        sample = self._samples[enrolment_id][0]
+        others = Enrolment.objects.active().exclude(person=sample.person_id)
+        made_at = Subquery(Enrolment.objects.filter(pk=enrolment_id).values("created_at"))
+        before = others.filter(created_at__lte=made_at).order_by("-created_at")
+        after = others.filter(created_at__gt=made_at).order_by("created_at")
+        nearest = [
+            pk
+            for side in (before, after)
+            for pk in side.values_list("pk", flat=True)[: WITNESSES // 2]
+        ]
+        one_each = {
+            each.enrolment_id: each for each in enrolled_samples().filter(enrolment__in=nearest)
+        }
+        enrolled = [own[0] for own in TemplateLoader().open(one_each.values()).values()]
+        return enrolled + self._recent_templates(sample.person_id)
+
     def candidates(self, matches: list[tuple[UUID, Match]]) -> list[Candidate]:
         return [Candidate(match.score, self._samples[key][match.sample]) for key, match in matches]
 
@@ -101,13 +127,18 @@ class TemplateLoader:
 def compare_with(scoring: Engine, probe: Template, samples: Iterable[Sample]) -> list[Candidate]:
     """Score a probe against each enrolment that these samples belong to, best first."""
     loader = TemplateLoader()
-    return loader.candidates(scoring.rank(probe, loader.open(samples)))
+    return loader.candidates(scoring.rank(probe, loader.open(samples), loader.witnesses))
 
 
-def search_person(scoring: Engine, probe: Template, person_id: UUID | None) -> SearchResult:
+def search_person(
+    scoring: Engine,
+    probe: Template,
+    person_id: UUID | None,
+    recent_templates: RecentTemplates = _nobody,
+) -> SearchResult:
     """Score a probe against one person's enrolments."""
-    loader, samples = TemplateLoader(), enrolled_samples().filter(person=person_id)
-    candidates = loader.candidates(scoring.rank(probe, loader.open(samples)))
+    loader, samples = TemplateLoader(recent_templates), enrolled_samples().filter(person=person_id)
+    candidates = loader.candidates(scoring.rank(probe, loader.open(samples), loader.witnesses))
     has_none_usable = (
         not candidates and Enrolment.objects.active().filter(person=person_id).exists()
     )
@@ -150,14 +181,16 @@ class SearchIndex:
         self._seen: int | None = None
         self._lock = threading.Lock()
 
-    def search(self, scoring: Engine, probe: Template) -> SearchResult:
+    def search(
+        self, scoring: Engine, probe: Template, recent_templates: RecentTemplates = _nobody
+    ) -> SearchResult:
         self.catch_up()
         if 0 < len(self._of_another_model) <= _MOST_REBUILT_FOR_A_SEARCH:
             for enrolment in Enrolment.objects.filter(pk__in=self._of_another_model.copy()):
                 rebuild(enrolment)
             self.catch_up()
-        loader, left_out = TemplateLoader(), len(self._of_another_model)
-        matches = self._gallery.search(scoring, probe, loader.fetch)
+        loader, left_out = TemplateLoader(recent_templates), len(self._of_another_model)
+        matches = self._gallery.search(scoring, probe, loader.fetch, loader.witnesses)
         return SearchResult(
             loader.candidates(matches),
             len(self._gallery) + left_out,

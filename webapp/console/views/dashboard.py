@@ -3,6 +3,7 @@ from django.shortcuts import render
 
 from webapp.accounts.roles import Right
 from webapp.attempts.models import Decision
+from webapp.attempts.windows import stations_to_clean
 from webapp.console.permissions import StaffRequest, requires
 from webapp.enrolments.damage import damaged_enrolments
 from webapp.enrolments.models import Duplicate, Enrolment, Replacement
@@ -29,6 +30,7 @@ def dashboard(request: StaffRequest) -> HttpResponse:
         "stations": Station.objects.in_use(),
         "duplicates": Duplicate.objects.select_related("person", "holder")[:_MOST_LISTED],
         "replacements": Replacement.objects.select_related("person")[:_MOST_LISTED],
+        "to_clean": stations_to_clean(),
         "to_rebuild": enrolments_to_rebuild().count(),
         "unusable": unusable[:_MOST_LISTED],
         "damaged": damaged_enrolments().select_related("person")[:_MOST_LISTED],
