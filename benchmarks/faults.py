@@ -140,7 +140,7 @@ class Ordeal:
 
     def _enrol(self) -> None:
         wrist = 5000 + len(self.enrolments)
-        images = [("images", encode_png(synthetic_frame(wrist, capture))) for capture in (0, 0)]
+        images = [("images", encode_png(synthetic_frame(wrist, capture))) for capture in (0, 1)]
         details = {"external_id": str(wrist), "name": str(wrist), "consent": True}
         person = self._insist("people/", json=details)["id"]
         path = f"people/{person}/enrolments/"
