@@ -55,7 +55,7 @@ class Server:
 
     def run(self, when_ready: Callable[[], None]) -> None:
         from webapp.asgi import application
-        from webapp.audit.ledger import catch_up_in_background
+        from webapp.audit.ledger import catching_up_in_background
         from webapp.core.waiting import listen_to_other_processes
         from webapp.stations.models import Station
 
@@ -81,7 +81,7 @@ class Server:
                 running.enter_context(exclusive_server_lock())
                 Station.objects.update(channel="")
                 running.enter_context(running_workers())
-            catch_up_in_background()
+            running.enter_context(catching_up_in_background())
             close_old_connections()
             tune_interpreter()
             when_ready()

@@ -7,7 +7,6 @@ after the backup. Its order is that of its lines. No time in it is trusted to be
 import logging
 import os
 import threading
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -132,19 +131,27 @@ def try_to_catch_up() -> None:
         logger.error("The ledger is behind: %s", error)
 
 
-def catch_up_in_background() -> None:
+@contextmanager
+def catching_up_in_background() -> Iterator[None]:
     """Keep copying other processes' events, and any whose copying failed, into the ledger.
 
     On several machines, each one's ledger is whole, so a restore needs no other's disk.
     """
+    is_over = threading.Event()
 
     def follow() -> None:
-        while True:
+        while not is_over.is_set():
             try_to_catch_up()
             close_old_connections()
-            time.sleep(_LOOK_EVERY_SECONDS)
+            is_over.wait(_LOOK_EVERY_SECONDS)
 
-    threading.Thread(target=follow, name="ledger", daemon=True).start()
+    thread = threading.Thread(target=follow, name="ledger", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        thread.join(5)
 
 
 @contextmanager

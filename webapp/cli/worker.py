@@ -17,11 +17,10 @@ def run(options: Namespace) -> None:
         raise SiteError("Set REDIS_URL. Without it, `carpus serve` has its own worker.")
     exit_on_signals()
     open_database()
-    from webapp.audit.ledger import catch_up_in_background
+    from webapp.audit.ledger import catching_up_in_background
 
-    catch_up_in_background()
     queues = [options.queue] if options.queue else list(QUEUES)
-    with running_workers(queues):
+    with catching_up_in_background(), running_workers(queues):
         tune_interpreter()
         print(f"The worker is taking {' and '.join(queues)} jobs.", flush=True)
         while True:
