@@ -1,5 +1,6 @@
 """The wheel, installed on its own with only what it declares."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -31,7 +32,10 @@ def test_the_wheel_runs_outside_the_checkout_without_tensorflow(tmp_path):
     assert compared.stdout.startswith("match")
     assert "needs TensorFlow" in run(carpus, "train", folder=tmp_path, **ALONE).stderr
     with Process(carpus, "demo", "--port", 0, folder=tmp_path, **ALONE) as demo:
-        page = httpx.get(demo.wait_for(LINK), follow_redirects=True, timeout=60)
+        with httpx.Client(follow_redirects=True, timeout=60) as browser:
+            form = browser.get(demo.wait_for(LINK))
+            token = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', form.text)[0]
+            page = browser.post(form.url, data={"csrfmiddlewaretoken": token})
         assert "Capture and identify" in page.text
         assert httpx.get(page.url.join("/static/preview.js")).status_code == 200
         demo.wait_for("Connected to")
