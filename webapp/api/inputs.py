@@ -3,6 +3,7 @@
 What a call takes is read from its OpenAPI declaration, so the two cannot disagree.
 """
 
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -71,36 +72,41 @@ def _refuse_unknown(
         raise ValidationError(f"Unknown {kind}: {names}. This call takes {takes}.")
 
 
+_reading_schema = threading.Lock()
+
+
 @cache
 def inputs_of(view_function: Callable[..., Any], method: str) -> Inputs:
-    # The view's schema lives only as long as its generator.
-    generator = SchemaGenerator()  # type: ignore[no-untyped-call]
-    view = generator.create_view(view_function, method)  # type: ignore[no-untyped-call]
-    schema = view.schema
-    schema.method = method
-    filters = {
-        name
-        for parameter in schema.get_override_parameters()
-        if not isinstance(parameter, OpenApiParameter)
-        for name in _fields_of(parameter)
-    }
-    is_list = isinstance(schema.get_response_serializers(), serializers.ListSerializer)
-    if view.paginator and (is_list or view.action == "list"):
-        filters.add(view.paginator.page_query_param)
-    taken = _fields_of(schema.get_request_serializer() if method in ("POST", "PATCH") else None)
-    fields = {name for name, field in taken.items() if not field.read_only}
-    lists = serializers.ListField | serializers.ManyRelatedField
-    is_edit = method == "PATCH"
-    answered = _fields_of(view.serializer_class if is_edit or view.action == "create" else None)
-    return Inputs(
-        filters=frozenset(filters),
-        fields=frozenset(fields),
-        lists=frozenset(name for name in fields if isinstance(taken[name], lists)),
-        answered=frozenset(name for name, field in answered.items() if not field.write_only),
-        read_only=frozenset(
-            name for name in answered.keys() - fields if is_edit or answered[name].read_only
-        ),
-    )
+    # drf-spectacular loads its extensions on first use, and two threads at once break that.
+    with _reading_schema:
+        # The view's schema lives only as long as its generator.
+        generator = SchemaGenerator()  # type: ignore[no-untyped-call]
+        view = generator.create_view(view_function, method)  # type: ignore[no-untyped-call]
+        schema = view.schema
+        schema.method = method
+        filters = {
+            name
+            for parameter in schema.get_override_parameters()
+            if not isinstance(parameter, OpenApiParameter)
+            for name in _fields_of(parameter)
+        }
+        is_list = isinstance(schema.get_response_serializers(), serializers.ListSerializer)
+        if view.paginator and (is_list or view.action == "list"):
+            filters.add(view.paginator.page_query_param)
+        taken = _fields_of(schema.get_request_serializer() if method in ("POST", "PATCH") else None)
+        fields = {name for name, field in taken.items() if not field.read_only}
+        lists = serializers.ListField | serializers.ManyRelatedField
+        is_edit = method == "PATCH"
+        answered = _fields_of(view.serializer_class if is_edit or view.action == "create" else None)
+        return Inputs(
+            filters=frozenset(filters),
+            fields=frozenset(fields),
+            lists=frozenset(name for name in fields if isinstance(taken[name], lists)),
+            answered=frozenset(name for name, field in answered.items() if not field.write_only),
+            read_only=frozenset(
+                name for name in answered.keys() - fields if is_edit or answered[name].read_only
+            ),
+        )
 
 
 def _fields_of(serializer: Any) -> dict[str, Any]:
