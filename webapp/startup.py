@@ -68,7 +68,7 @@ def migrate(alias: str = DEFAULT_DB_ALIAS) -> None:
 @write_transaction()
 def create_site_record() -> None:
     site = SiteRecord.objects.create(pk=1, key_fingerprint=settings.SITE.fingerprint)
-    ClockRecord.objects.get_or_create(pk=1)
+    ClockRecord(pk=1).save()
     ConsentText.objects.create(text=FIRST_CONSENT_TEXT)
     trail.record(trail.SYSTEM, Action.SITE_FOUNDED, site)
 
