@@ -12,7 +12,6 @@ from ml.engine.limb import (
     LIMB_WIDTH,
     Limb,
     crop_placement,
-    halved,
     is_crop,
     is_square,
     thumbnail_of,
@@ -30,9 +29,7 @@ _WEIGHT_OF_HAND = 0.02
 
 def locate(frame: Array, locator: Network) -> Limb:
     factor = min(THUMBNAIL[0] / min(frame.shape), THUMBNAIL[1] / max(frame.shape))
-    # No limb is wider than its frame is long, so the canvas never needs more pixels than these.
-    small = halved(frame, CANVAS * 6 / max(frame.shape))
-    thumbnail, _ = thumbnail_of(small, factor * frame.shape[0] / small.shape[0])
+    thumbnail, _ = thumbnail_of(frame, factor)
     body, bare, wrist, axis = _maps(thumbnail, locator)
     found = _main_piece(body, wrist)
     if found.mean() < _SMALLEST_LIMB and not is_square(frame):
