@@ -80,6 +80,7 @@ INSTALLED_APPS = [
     "webapp.people",
     "webapp.stations",
     "webapp.enrolments",
+    "webapp.access",
     "webapp.attempts",
     "webapp.notifications",
     "webapp.lab",

@@ -35,6 +35,7 @@ PAGES = {
     # A new operator has no door. `test_least_right.py` gives them one.
     "unlock/": {ADMIN},
     "logs/attempts/*/delete-frame/": {ADMIN},
+    **_each({ADMIN}, "lockdown/ lockdown/start/ lockdown/start/*/ lockdown/lift/*/"),
     **_each(
         STAFF,
         """sign-out/ password/ password/set/ account/ account/confirm/ account/confirm/code/
@@ -69,6 +70,8 @@ PAGES = {
     ),
 }
 CALLS = {
+    **_each({ADMIN}, "post:lockdown/ delete:lockdown/"),
+    **_each(STAFF, "get:lockdown/"),
     **_each({ADMIN}, "delete:attempts/*/frame/ post:stations/*/unlock/"),
     **_each(STAFF | {RECOGNISER}, "get:api/schema/ get:attempts/*/"),
     **_each(OPERATORS | {RECOGNISER}, "post:verify/ post:identify/ delete:stations/*/capture/"),

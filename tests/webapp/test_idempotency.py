@@ -79,4 +79,5 @@ def test_every_post_has_its_effect_once(api, settings):
     settings.TASK_WAIT_SECONDS = 0
     twice("stations/*/unlock/", door, reason="A visitor")
     twice("stations/*/revoke/", door)
+    twice("lockdown/")
     assert repeated == {call for call in CALLS if call.startswith("post:")}

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from django.db import models
 
+from webapp.access.models import Lockdown
 from webapp.people.models import Person
 from webapp.stations.models import Station
 
@@ -11,6 +12,7 @@ from webapp.stations.models import Station
 class Denial(models.TextChoices):
     """Why access is denied. The value is for programs, and the label for staff."""
 
+    LOCKDOWN = "lockdown", "A lockdown is in force."
     SUSPENDED = "suspended", "They are suspended."
     OUT_OF_DATE = "out_of_date", "Their access is not valid now."
     NOT_ALLOWED = "not_allowed", "They are in no group that this station allows."
@@ -21,6 +23,8 @@ def why_denied(*, person: Person | None, station: Station | None, at: datetime) 
 
     There is no station for an uploaded image, and no person when staff unlock a door by hand.
     """
+    if {None, station and station.pk} & set(Lockdown.objects.values_list("station", flat=True)):
+        return Denial.LOCKDOWN
     if person is None:
         return None
     if person.is_suspended:

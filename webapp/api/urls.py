@@ -14,6 +14,7 @@ from webapp.api.views import (
     studies,
     webhooks,
 )
+from webapp.api.views.lockdown import LockdownViewSet
 from webapp.api.views.site import SiteViewSet
 
 router = SimpleRouter(use_regex_path=False)
@@ -44,6 +45,7 @@ router.register(
 router.register("lab/subjects/<uuid:subject_id>/images", studies.StudyImageViewSet)
 urlpatterns = [
     *router.urls,
+    path("lockdown/", LockdownViewSet.as_view({"get": "list", "post": "create", "delete": "lift"})),
     path("dashboard/", SiteViewSet.as_view({"get": "dashboard"})),
     path("settings/", SiteViewSet.as_view({"get": "read_settings", "patch": "change_settings"})),
     path("settings/thresholds/", SiteViewSet.as_view({"get": "previews"})),

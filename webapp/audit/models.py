@@ -55,6 +55,8 @@ class Action(models.TextChoices):
     KIOSK_LINKED = "station.kiosk_linked", "Issued a kiosk link"
     UNLOCK_ORDERED = "station.unlock_ordered", "Ordered a door to unlock"
     UNLOCKED_BY_HAND = "station.unlocked", "Unlocked a door by hand"
+    LOCKDOWN_STARTED = "lockdown.started", "Started a lockdown"
+    LOCKDOWN_LIFTED = "lockdown.lifted", "Lifted a lockdown"
     WEBHOOK_ADDED = "webhook.added", "Added a webhook"
     WEBHOOK_REMOVED = "webhook.removed", "Removed a webhook"
     WEBHOOK_RETRIED = "webhook.retried", "Sent a webhook's failed deliveries again"

@@ -24,6 +24,9 @@ logger = logging.getLogger(__name__)
 # A member of staff, an API key, a station, or one of the names below.
 AuditActor = Model | str
 SYSTEM, COMMAND_LINE, NOBODY = "system", "command line", "nobody"
+# Without its line in the ledger, a promotion would count for no later restore. A lockdown cannot
+# wait for a disk, so its line is written when there is room again.
+_NEEDS_NO_LEDGER = HARMLESS - {Action.SITE_PROMOTED} | {Action.LOCKDOWN_STARTED}
 
 
 def record(actor: AuditActor, action: Action, subject: Model | str = "", **details: Any) -> None:
@@ -53,8 +56,7 @@ def record_each(
             event.mac = mac_of(event, last.mac if last else "", settings.SITE)
             logger.info(action, extra={"actor": event.actor, "subject": event.subject})
             events.append(last := event)
-        # Without its line in the ledger, a promotion would count for no later restore.
-        if events and (action not in HARMLESS or action == Action.SITE_PROMOTED):
+        if events and action not in _NEEDS_NO_LEDGER:
             ledger.require_room(events)
         Event.objects.bulk_create(events)
         transaction.on_commit(ledger.try_to_catch_up)

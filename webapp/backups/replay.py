@@ -14,6 +14,7 @@ from webapp.attempts.frames import delete_frame
 from webapp.audit.ledger import Entry
 from webapp.audit.models import Action
 from webapp.core.models import SiteRecord
+from webapp.doors.lockdown import lift_lockdown, start_lockdown
 from webapp.enrolments.enrolling import remove_enrolment
 from webapp.lab import services as lab
 from webapp.lab import studies
@@ -90,6 +91,10 @@ def _remove_group(group: Group, **_: Any) -> None:
         remove_group(group=group, actor=_RESTORE)
 
 
+def _station_or_none(row: Station | SiteRecord) -> Station | None:
+    return row if isinstance(row, Station) else None
+
+
 def _void_pairing_code(station: Station) -> None:
     Station.objects.filter(pk=station.pk).update(pairing_digest="")
 
@@ -125,6 +130,12 @@ REPEATS: dict[str, Callable[..., Any]] = {
     Action.STATION_REVOKED: _revoke,
     Action.STATION_REMOVED: lambda station: remove_station(station=station, actor=_RESTORE),
     Action.STATION_CHANGED: _change_station,
+    Action.LOCKDOWN_STARTED: lambda row: start_lockdown(
+        station=_station_or_none(row), actor=_RESTORE
+    ),
+    Action.LOCKDOWN_LIFTED: lambda row: lift_lockdown(
+        station=_station_or_none(row), actor=_RESTORE
+    ),
     Action.SKIN_CHECK_CHANGED: lambda row, limits: skin_check.store(station=row, limits=limits),
     Action.KIOSK_LINKED: lambda station: pairing.issue_kiosk_path(station=station, actor=_RESTORE),
     Action.WEBHOOK_REMOVED: lambda webhook: remove_webhook(webhook=webhook, actor=_RESTORE),

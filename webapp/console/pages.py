@@ -19,6 +19,7 @@ from webapp.console.forms.editing import EditForm
 from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.core.models import COPY_NOTICE, SiteRecord
+from webapp.doors.lockdown import lockdowns
 from webapp.enrolments.models import Duplicate, Replacement
 
 
@@ -88,6 +89,7 @@ def site_context(request: HttpRequest) -> dict[str, Any]:
         "part": SimpleLazyObject(lambda: SiteRecord.current().part),
         "alert_count": cache(lambda: Duplicate.objects.count() + Replacement.objects.count()),
         "copy_notice": cache(lambda: SiteRecord.current().is_copy and COPY_NOTICE),
+        "lockdowns": cache(lockdowns),
         "is_demo": settings.IS_DEMO,
         "most_bytes": settings.MAX_REQUEST_BYTES,
     }

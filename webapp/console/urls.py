@@ -16,6 +16,7 @@ from webapp.console.views import (
     enrol,
     importing,
     lab,
+    lockdown,
     match_log,
     people,
     recognise,
@@ -103,6 +104,12 @@ _STATIONS = [
     path("logs/doors/", doors.door_log, name="door-log"),
     path("kiosk/<token>/", doors.kiosk, name="kiosk"),
 ]
+_RULES = [
+    path("lockdown/", lockdown.overview, name="lockdown"),
+    path("lockdown/start/", lockdown.start, name="start-lockdown"),
+    path("lockdown/start/<uuid:station_id>/", lockdown.start, name="start-lockdown"),
+    path("lockdown/lift/<uuid:lockdown_id>/", lockdown.lift, name="lift-lockdown"),
+]
 _PEOPLE = [
     path("people/", people.people, name="people"),
     path("people/add/", people.add_person, name="add-person"),
@@ -151,4 +158,4 @@ _SITE = [
     path("settings/webhooks/<uuid:webhook_id>/", webhooks.webhook, name="webhook"),
 ]
 
-urlpatterns = [*_ACCOUNTS, *_RECOGNITION, *_STATIONS, *_PEOPLE, *_LAB, *_SITE]
+urlpatterns = [*_ACCOUNTS, *_RECOGNITION, *_STATIONS, *_RULES, *_PEOPLE, *_LAB, *_SITE]

@@ -28,7 +28,7 @@ def unlock_on_match(*, station: Station, attempt: Attempt) -> None:
         raise gone()
     _require_access(attempt.person, station)
     event, is_new = station.events.get_or_create(
-        pk=attempt.pk, defaults={"kind": StationEvent.Kind.UNLOCK}
+        pk=attempt.pk, defaults={"kind": StationEvent.Kind.UNLOCK, "person": attempt.person}
     )
     if is_new:
         messaging.from_thread(messaging.unlock(station, event.pk, attempt.created_at))

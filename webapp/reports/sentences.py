@@ -71,6 +71,8 @@ _WHAT: dict[str, str] = {
     Action.KIOSK_LINKED: "issued a kiosk link for {}",
     Action.UNLOCK_ORDERED: "ordered {} to unlock",
     Action.UNLOCKED_BY_HAND: "unlocked {} by hand",
+    Action.LOCKDOWN_STARTED: "locked down {}",
+    Action.LOCKDOWN_LIFTED: "lifted the lockdown of {}",
     Action.WEBHOOK_ADDED: "added {}",
     Action.WEBHOOK_REMOVED: "removed {}",
     Action.WEBHOOK_RETRIED: "sent the failed deliveries of {} again",

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 import devicebridge
 from devicebridge.protocol import HEARTBEAT_SECONDS
-from webapp.people.models import Group
+from webapp.people.models import Group, Person
 
 
 @dataclass(frozen=True)
@@ -173,20 +173,29 @@ class StationEvent(models.Model):
         UNLOCK = "unlock", "Unlocked on a match"
         MANUAL_UNLOCK = "manual_unlock", "Unlocked by hand"
         REFUSED_CAPTURE = "refused_capture", "Capture refused"
+        LOCKDOWN = "lockdown", "Lockdown started"
+        LOCKDOWN_LIFTED = "lockdown_lifted", "Lockdown lifted"
 
     MAX_REASON_LENGTH = 500
 
     # An unlock on a match has its attempt's id, so that no attempt can unlock twice.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    station = models.ForeignKey(Station, models.PROTECT, related_name="events")
+    station = models.ForeignKey(Station, models.PROTECT, related_name="events", db_index=False)
+    # Who was let in, if that is known and they have not been erased.
+    person = models.ForeignKey(
+        Person, models.SET_NULL, null=True, related_name="door_events", db_index=False
+    )
     kind = models.CharField(max_length=20, choices=Kind)
     reason = models.TextField(blank=True)
     actor_name = models.CharField(max_length=200, blank=True)
     is_confirmed = models.BooleanField(default=False)
-    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
         ordering = ("-created_at",)
+        indexes = tuple(
+            models.Index(fields=[column, "created_at"]) for column in ("station", "person", "kind")
+        )
 
     def __str__(self) -> str:
         return f"{self.kind} at {self.station_id}"

@@ -14,7 +14,7 @@ _MOST_LISTED = 500
 
 def count(request: StaffRequest) -> HttpResponse:
     """Give the header's count. Every page polls it, and so notices an ended session too."""
-    return render(request, "alerts/count.html")
+    return render(request, "parts/header_poll.html")
 
 
 @requires(Right.REVIEW)

@@ -1,0 +1,51 @@
+"""Start and lift a lockdown. `access.rule` enforces it."""
+
+from django.db.models import F, QuerySet
+
+from webapp.access.models import Lockdown
+from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.audit.trail import AuditActor
+from webapp.core import idempotency
+from webapp.core.database import write_transaction
+from webapp.core.models import SiteRecord
+from webapp.stations.models import Station, StationEvent
+
+
+def lockdowns() -> QuerySet[Lockdown]:
+    """The lockdowns in force, the site's first."""
+    in_force = Lockdown.objects.exclude(station__is_removed=True).select_related("station")
+    return in_force.order_by(F("station__name").asc(nulls_first=True))
+
+
+@write_transaction()
+def start_lockdown(*, station: Station | None, actor: AuditActor) -> Lockdown:
+    """Lock down a station, or with None the whole site. One that is in force stays as it is."""
+    lockdown, is_new = Lockdown.objects.get_or_create(
+        station=station, defaults={"actor_name": str(actor)}
+    )
+    idempotency.record_effect(lockdown)
+    if is_new:
+        trail.record(actor, Action.LOCKDOWN_STARTED, station or SiteRecord.current())
+        _log(StationEvent.Kind.LOCKDOWN, station, actor)
+    return lockdown
+
+
+@write_transaction()
+def lift_lockdown(*, station: Station | None, actor: AuditActor) -> None:
+    """Lift a station's lockdown, or with None the site's. Neither lifts the other."""
+    if Lockdown.objects.filter(station=station).delete()[0]:
+        trail.record(actor, Action.LOCKDOWN_LIFTED, station or SiteRecord.current())
+        _log(StationEvent.Kind.LOCKDOWN_LIFTED, station, actor)
+
+
+def _covered_by(station: Station | None) -> list[Station]:
+    return [station] if station else list(Station.objects.in_use())
+
+
+def _log(kind: str, station: Station | None, actor: AuditActor) -> None:
+    scope = "This door" if station else "The whole site"
+    StationEvent.objects.bulk_create(
+        StationEvent(station=each, kind=kind, reason=scope, actor_name=str(actor))
+        for each in _covered_by(station)
+    )
