@@ -69,6 +69,7 @@ PAGES = {
         lab/subjects/*/withdraw/""",
     ),
 }
+PAGES |= _each({ADMIN}, "people/*/card/ people/*/pin/ people/*/pin/remove/")
 CALLS = {
     **_each({ADMIN}, "post:lockdown/ delete:lockdown/"),
     **_each(STAFF, "get:lockdown/"),

@@ -14,6 +14,7 @@ from webapp.core import idempotency
 from webapp.core.database import release_connection, write_transaction
 from webapp.core.errors import Refusal
 from webapp.core.models import row_reference
+from webapp.people import pins
 from webapp.people.models import Person
 
 logger = logging.getLogger(__name__)
@@ -80,6 +81,7 @@ def is_throttled(person: Person) -> bool:
 @write_transaction()
 def reset(*, person: Person, actor: trail.AuditActor) -> None:
     MissStreak.objects.filter(pk=row_reference(person)).delete()
+    pins.forgive_misses(person)
     idempotency.record_effect(person)
     trail.record(actor, Action.TRIES_RESET, person)
 

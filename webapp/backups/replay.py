@@ -19,6 +19,7 @@ from webapp.enrolments.enrolling import remove_enrolment
 from webapp.lab import services as lab
 from webapp.lab import studies
 from webapp.notifications.webhooks import remove_webhook
+from webapp.people import cards, pins
 from webapp.people.access import change_access
 from webapp.people.models import Group, Person
 from webapp.privacy import erasure
@@ -64,6 +65,14 @@ def _change_limits(holder: ApiKey | Staff, **limits: Any) -> None:
     # Not through the service, since a station or group may be newer than the backup.
     vars(holder).update({field: limits[name] for field, name in AUDITED_AS.items()})
     holder.save(update_fields=list(AUDITED_AS))
+
+
+def _withdraw_card(person: Person, **_: Any) -> None:
+    cards.change_card(person=person, card_number="", actor=_RESTORE)
+
+
+def _remove_pin(person: Person, **_: Any) -> None:
+    pins.change_pin(person=person, pin=None, actor=_RESTORE)
 
 
 def _erase(person: Person) -> None:
@@ -118,6 +127,12 @@ REPEATS: dict[str, Callable[..., Any]] = {
     Action.CODE_ISSUED: _void_pairing_code,
     Action.SITE_CALIBRATED: _calibrate,
     Action.ACCESS_CHANGED: _change_access,
+    # The ledger holds neither the new card nor the new PIN, and the old ones must not work.
+    Action.CARD_CHANGED: _withdraw_card,
+    Action.PIN_CHANGED: _remove_pin,
+    Action.EXEMPTION_CHANGED: lambda row, **new: cards.change_exemption(
+        person=row, actor=_RESTORE, **new
+    ),
     Action.LIMITS_CHANGED: _change_limits,
     Action.API_KEY_REVOKED: lambda key: accounts.revoke_api_key(key=key, actor=_RESTORE),
     # Not through the service, since the admin who took over may be newer than the backup.

@@ -86,6 +86,8 @@ def _replay(missed: lineage.Missed) -> list[str]:
     ]
     if any(entry.action == Action.ENROLLED for entry in missed.entries):
         lines.append("Wrists that were enrolled or replaced meanwhile must be enrolled again.")
+    if any(entry.action in (Action.CARD_CHANGED, Action.PIN_CHANGED) for entry in missed.entries):
+        lines.append("Cards and PINs that were given or changed meanwhile must be given again.")
     return lines
 
 

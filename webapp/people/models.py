@@ -51,6 +51,10 @@ class Person(models.Model):
     # In the site's time zone. Without a time, the whole day counts.
     valid_from_time = models.TimeField(null=True, blank=True)
     valid_until_time = models.TimeField(null=True, blank=True)
+    # As `cards.read_card_number` spells it. Empty for someone who has no card.
+    card_number = models.CharField(max_length=32, blank=True, db_index=True)
+    # Their card and PIN together open a door, since they cannot or will not enrol.
+    is_wrist_exempt = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     # The day on which they were last enrolled or recognised, while they have biometrics here.
     last_contact = models.DateField(null=True, db_index=True)
@@ -59,6 +63,11 @@ class Person(models.Model):
 
     class Meta:
         ordering = ("search_text",)
+        constraints = (
+            models.UniqueConstraint(
+                fields=["card_number"], condition=~models.Q(card_number=""), name="one_card_holder"
+            ),
+        )
 
     def __str__(self) -> str:
         return self.name
@@ -74,6 +83,10 @@ class Person(models.Model):
     @property
     def has_consented(self) -> bool:
         return hasattr(self, "consent")
+
+    @property
+    def has_pin(self) -> bool:
+        return hasattr(self, "pin")
 
     @property
     def name_and_id(self) -> str:
@@ -94,6 +107,37 @@ class Person(models.Model):
     def is_valid_at(self, moment: datetime) -> bool:
         local = timezone.localtime(moment).replace(tzinfo=None)
         return first_moment(self.starts) <= local <= last_moment(self.ends)
+
+
+class PinKey(EncryptedModel):
+    """The one row with the key under which PINs are hashed.
+
+    It is random, and encrypted under the master key, so that every PIN outlives a rotation.
+    """
+
+    key = models.BinaryField()
+
+    def __str__(self) -> str:
+        return "the PIN key"
+
+
+class Pin(EncryptedModel):
+    """A PIN's digest. It is encrypted too, so that the table does not show who shares a PIN."""
+
+    MISSES_ALLOWED = 10
+
+    person = models.OneToOneField(Person, models.CASCADE, primary_key=True)
+    digest = models.BinaryField()
+    # Wrong PINs in a row.
+    misses = models.PositiveSmallIntegerField(default=0)
+    missed_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"PIN of {self.pk}"
+
+    @property
+    def is_blocked(self) -> bool:
+        return self.misses >= self.MISSES_ALLOWED
 
 
 class ConsentText(models.Model):

@@ -22,6 +22,9 @@ _FACTS = (
     "valid_from_time",
     "valid_until",
     "valid_until_time",
+    "card_number",
+    "has_pin",
+    "is_wrist_exempt",
     "created_at",
 )
 _EVENT_COLUMNS = ("created_at", "actor", "action", "details")

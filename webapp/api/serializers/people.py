@@ -41,6 +41,8 @@ class PersonSerializer(serializers.ModelSerializer[Person]):
     valid_from = LimitField(source="starts", allow_null=True)
     valid_until = LimitField(source="ends", allow_null=True)
     enrolled_sides = serializers.SerializerMethodField()
+    has_pin = serializers.BooleanField(read_only=True)
+    is_pin_blocked = serializers.SerializerMethodField()
 
     class Meta:
         model = Person
@@ -48,11 +50,15 @@ class PersonSerializer(serializers.ModelSerializer[Person]):
             *("id", "external_id", "name", "consent", "consent_version", "enrolled_sides"),
             *("groups", "is_suspended", "valid_from", "valid_until", "created_at"),
             *("last_contact", "expires_on"),
+            *("card_number", "has_pin", "is_pin_blocked", "is_wrist_exempt"),
         )
         read_only_fields = ("id", "created_at", "last_contact", "expires_on")
 
     def get_enrolled_sides(self, person: Person) -> list[str]:
         return [enrolment.side for enrolment in person.enrolments.all() if enrolment.is_active]
+
+    def get_is_pin_blocked(self, person: Person) -> bool:
+        return person.has_pin and person.pin.is_blocked
 
 
 class NameSerializer(serializers.Serializer[Any]):
@@ -69,13 +75,31 @@ class AccessSerializer(serializers.Serializer[Any]):
     is_suspended = serializers.BooleanField(required=False)
     valid_from = LimitField(allow_null=True, required=False)
     valid_until = LimitField(allow_null=True, required=False)
+    card_number = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        allow_null=True,
+        max_length=100,
+        help_text="Such as 4711, 12:4711 or 04A2B3C4. Empty withdraws the card.",
+    )
+    is_wrist_exempt = serializers.BooleanField(
+        required=False, help_text="Their card and PIN together open a door."
+    )
+
+
+class PinSerializer(serializers.Serializer[Any]):
+    """Only a PATCH takes this, since the body of a POST goes into its idempotency record."""
+
+    pin = serializers.CharField(
+        required=False, allow_null=True, write_only=True, help_text="Null removes the PIN."
+    )
 
 
 class NewPersonWithAccessSerializer(NewPersonSerializer, AccessSerializer):
     pass
 
 
-class PersonChangeSerializer(NameSerializer, AccessSerializer):
+class PersonChangeSerializer(NameSerializer, AccessSerializer, PinSerializer):
     pass
 
 
@@ -118,6 +142,8 @@ class CalledOutRowSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     old_access = ImportedAccessSerializer(source="old.access", allow_null=True)
     access = ImportedAccessSerializer()
+    old_card_number = serializers.CharField()
+    card_number = serializers.CharField()
 
 
 class ImportPlanSerializer(serializers.Serializer[Any]):

@@ -27,12 +27,13 @@ from webapp.api.serializers.people import (
     NewPersonWithAccessSerializer,
     PersonChangeSerializer,
     PersonSerializer,
+    PinSerializer,
 )
 from webapp.attempts import throttle
 from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.enrolments.models import with_enrolments
-from webapp.people import services
+from webapp.people import cards, pins, services
 from webapp.people.access import change_access
 from webapp.people.consent import add_consent_text, record_consent
 from webapp.people.importing.applying import apply_import
@@ -69,7 +70,7 @@ class PersonViewSet(
     def get_queryset(self) -> QuerySet[Person]:
         chosen = self.validated_data(PeopleFilter) if self.action == "list" else {}
         people = within_limits(filter_people(**chosen), self.api_key)
-        return with_enrolments(people).prefetch_related("groups")
+        return with_enrolments(people).select_related("pin").prefetch_related("groups")
 
     @extend_schema(
         summary="Add a person and, as an admin, their access",
@@ -84,26 +85,40 @@ class PersonViewSet(
         self._require_right_to(access)
         with write_transaction():
             person = services.add_person(actor=self.api_key, **details)
-            if access:
-                change_access(person=person, actor=self.api_key, **access)
+            self._change_access(person, access)
         return self.respond_with(person)
 
-    @extend_schema(summary="Change a name or, as an admin, access", request=PersonChangeSerializer)
+    @extend_schema(
+        summary="Change a name or, as an admin, access, card and PIN",
+        request=PersonChangeSerializer,
+    )
     def partial_update(self, request: Request, pk: UUID) -> Response:
         names = self.validated_data(NameSerializer, partial=True)
         access = self.validated_data(AccessSerializer, partial=True)
         if self.inputs.is_whole_object(body := cast(dict[str, Any], request.data)):
             present = self.present_values()
             access = {name: access[name] for name in access if body[name] != present[name]}
+        access |= self.validated_data(PinSerializer, partial=True)
         self._require_right_to(access)
         with write_transaction():
             person = self.get_object()
             if names:
                 names = {"name": person.name, "external_id": person.external_id} | names
                 services.rename_person(person=person, actor=self.api_key, **names)
-            if access:
-                change_access(person=person, actor=self.api_key, **access)
+            self._change_access(person, access)
         return self.respond_with(person)
+
+    def _change_access(self, person: Person, access: dict[str, Any]) -> None:
+        change: dict[str, Any] = {"person": person, "actor": self.api_key}
+        if "card_number" in access:
+            cards.change_card(card_number=access.pop("card_number") or "", **change)
+        if "is_wrist_exempt" in access:
+            cards.change_exemption(is_wrist_exempt=access.pop("is_wrist_exempt"), **change)
+        if "pin" in access:
+            pins.change_pin(pin=access.pop("pin"), **change)
+            person.refresh_from_db()
+        if access:
+            change_access(**access, **change)
 
     def _require_right_to(self, access: dict[str, Any]) -> None:
         if access and Right.ADMINISTER not in self.api_key.rights:
@@ -128,8 +143,8 @@ class PersonViewSet(
     @extend_schema(summary="Allow tries again after a run of misses", request=None)
     @action(detail=True, methods=["post"], url_path="reset-tries")
     def reset_tries(self, request: Request, pk: UUID) -> Response:
-        throttle.reset(person=(person := self.get_object()), actor=self.api_key)
-        return self.respond_with(person)
+        throttle.reset(person=self.get_object(), actor=self.api_key)
+        return self.respond_with(self.get_object())
 
     @extend_schema(summary="Export all about a person", responses={(200, "application/zip"): bytes})
     @action(detail=True)

@@ -62,6 +62,7 @@ def _preview(plan: ImportPlan, options: ImportOptions) -> dict[str, Any]:
     shown = rows[: min(_ROWS_SHOWN + len(called_out), _MOST_ROWS_SHOWN)]
     confirmations = [each for each in plan.questions if each.option.startswith("allow_")]
     found = plan.sheet.heading_of
+    has_cards = Field.CARD_NUMBER in found
     return {
         "plan": plan,
         "options": options,
@@ -70,12 +71,13 @@ def _preview(plan: ImportPlan, options: ImportOptions) -> dict[str, Any]:
         "open_questions": [each for each in plan.questions if each not in confirmations],
         "columns": [(each, options.columns.get(each), found.get(each)) for each in Field],
         "consent_texts": ConsentText.objects.all(),
-        "rows": [(row, _old_beside_new(row)) for row in shown],
+        "has_cards": has_cards,
+        "rows": [(row, _old_beside_new(row, has_cards)) for row in shown],
         "total": len(rows),
     }
 
 
-def _old_beside_new(row: ImportRow) -> list[tuple[str, str]]:
+def _old_beside_new(row: ImportRow, has_cards: bool) -> list[tuple[str, str]]:
     def spelt(name: str, access: Access) -> list[str]:
         limits = map(spell_limit, (access.valid_from, access.valid_until))
         return [
@@ -87,4 +89,5 @@ def _old_beside_new(row: ImportRow) -> list[tuple[str, str]]:
 
     new = spelt(row.name, row.access)
     old = spelt(row.old.person.name, row.old.access) if row.old else new
-    return list(zip(old, new, strict=True))
+    cards = [(row.old_card_number, row.card_number)] if has_cards else []
+    return [*zip(old, new, strict=True), *cards]

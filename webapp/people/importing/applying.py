@@ -9,8 +9,15 @@ from webapp.core.errors import Refusal
 from webapp.core.outages import as_refusal
 from webapp.people.access import Access, store_access
 from webapp.people.batches import batches
+from webapp.people.cards import store_cards
 from webapp.people.consent import store_consents
-from webapp.people.importing.plan import ImportPlan, ImportRow, StoredPerson, stored_people
+from webapp.people.importing.plan import (
+    ImportPlan,
+    ImportRow,
+    StoredPerson,
+    holders_of_new_cards,
+    stored_people,
+)
 from webapp.people.models import Group, Person, fold_id
 from webapp.people.services import NAME_COLUMNS, store_group
 
@@ -51,13 +58,14 @@ def _write(plan: ImportPlan, batch: list[ImportRow], actor: AuditActor) -> None:
     taken = set(map(fold_id, stored))
     added: list[Person] = []
     renamed: list[Person] = []
-    access, consenting = [], []
+    access, consenting, cards = [], [], []
+    holders = holders_of_new_cards(batch)
     for row in batch:
         now = stored.get(row.external_id)
         is_as_planned = _state(now) == _state(row.old) and (
             now or fold_id(row.external_id) not in taken
         )
-        if not is_as_planned or row.access.groups & lacking:
+        if not is_as_planned or row.access.groups & lacking or row.card_number in holders:
             plan.changed_meanwhile.append(row.external_id)
             plan.added -= not row.old
             plan.changed -= bool(row.old)
@@ -68,6 +76,8 @@ def _write(plan: ImportPlan, batch: list[ImportRow], actor: AuditActor) -> None:
             (renamed if now else added).append(person)
         if row.access != old_access:
             access.append((person, old_access, row.access))
+        if row.card_number != person.card_number:
+            cards.append((person, row.card_number))
         if row.gives_consent:
             consenting.append(person)
     Person.objects.bulk_create(
@@ -77,10 +87,11 @@ def _write(plan: ImportPlan, batch: list[ImportRow], actor: AuditActor) -> None:
     details = {"changed_fields": ["the name"], "by_import": True}
     trail.record_each(actor, Action.PERSON_CHANGED, ((each, details) for each in renamed))
     store_access(access, actor)
+    store_cards(cards, actor)
     if consenting and plan.consent_version:
         store_consents(consenting, plan.consent_version, actor)
 
 
 def _state(stored: StoredPerson | None) -> object:
     # People are equal by their primary key alone.
-    return stored and (stored, stored.person.name)
+    return stored and (stored, stored.person.name, stored.person.card_number)

@@ -10,6 +10,7 @@ from dateutil import parser
 from django.utils import timezone
 
 from webapp.core.models import max_length
+from webapp.people.cards import read_card_number
 from webapp.people.importing.files import UNCALCULATED, Cell
 from webapp.people.importing.options import DateOrder, Field
 from webapp.people.models import Person, fold_case_and_accents
@@ -151,6 +152,23 @@ def read_id(cell: Cell) -> str:
         raise ValueError(f"{text} is no person. Delete this row.")
     # Some programs write every number with a decimal point.
     return re.sub(r"^(\d+)\.0$", r"\1", text)
+
+
+def read_card(row: Mapping[Field, Cell]) -> str:
+    """Read a card's number, with its facility code if that has a column. Empty for no card."""
+    cell, code = row[Field.CARD_NUMBER], str(row.get(Field.FACILITY_CODE, ""))
+    if isinstance(cell, date):
+        raise ValueError(
+            "The spreadsheet has turned the card number into a date. Store it as text."
+        )
+    if (text := cell.removeprefix("'")).lower() in NO_VALUE:
+        return ""
+    number = read_card_number(text)
+    if code.lower() in NO_VALUE:
+        return number
+    if not (found := re.fullmatch(r"'?([0-9]{1,10})([.,]00?)?", code)):
+        raise ValueError(f"The facility code must be a whole number, not {code[:40]}.")
+    return read_card_number(f"{found[1]}:{number.removeprefix(f'{int(found[1])}:')}")
 
 
 def read_name(row: Mapping[Field, Cell]) -> str:

@@ -22,6 +22,8 @@ class Field(models.TextChoices):
     VALID_UNTIL = "valid_until", "Valid until"
     SUSPENDED = "suspended"
     CONSENT = "consent"
+    CARD_NUMBER = "card_number", "Card number"
+    FACILITY_CODE = "facility_code", "Facility code"
 
     @property
     def option(self) -> str:

@@ -12,6 +12,7 @@ from webapp.core.errors import Refusal
 from webapp.core.models import max_length
 from webapp.people.access import Access, access_of_each
 from webapp.people.batches import batches
+from webapp.people.cards import already_held
 from webapp.people.consent import ended_consents
 from webapp.people.importing import cells
 from webapp.people.importing.files import Cell
@@ -60,12 +61,22 @@ class ImportRow:
     gives_consent: bool = False
     is_consent_withheld: bool = False
     problem: str = ""
+    card_number: str = ""
+
+    @property
+    def old_card_number(self) -> str:
+        return self.old.person.card_number if self.old else ""
+
+    @property
+    def gets_new_card(self) -> bool:
+        return self.card_number not in ("", self.old_card_number)
 
     @property
     def outcome(self) -> str:
         if self.problem or not self.old:
             return "refused" if self.problem else "added"
         is_same = (self.name, self.access) == (self.old.person.name, self.old.access)
+        is_same &= self.card_number == self.old_card_number
         return "unchanged" if is_same and not self.gives_consent else "changed"
 
     @property
@@ -77,11 +88,18 @@ class ImportRow:
 
     @property
     def widens_access(self) -> bool:
-        return bool(
-            self.old
-            and self.old.access != self.access
-            and self.access.is_wider_than(self.old.access)
+        if not self.old:
+            return False
+        # A new card counts, or an old file would bring back one that was withdrawn.
+        return self.gets_new_card or (
+            self.old.access != self.access and self.access.is_wider_than(self.old.access)
         )
+
+
+def holders_of_new_cards(rows: Iterable[ImportRow]) -> dict[str, Person]:
+    """Find who already has a card that these rows would give to someone, by its number."""
+    numbers = [row.card_number for row in rows if row.gets_new_card]
+    return {each.card_number: each for each in Person.objects.filter(card_number__in=numbers)}
 
 
 @dataclass
@@ -118,7 +136,7 @@ class ImportPlan:
                     row.old.is_enrolled,
                 )
                 new = (row.external_id, row.name, _sorted(row.access), row.gives_consent)
-                found.update(ascii([old, new]).encode())
+                found.update(ascii([old, new, row.old_card_number, row.card_number]).encode())
         return found.hexdigest()
 
 
@@ -164,6 +182,7 @@ class _Planner:
         self._known_groups = set(Group.objects.values_list("name", flat=True))
         self._group_spelling = {fold_case_and_accents(name): name for name in self._known_groups}
         self._first_row: dict[str, int | None] = {}
+        self._row_of_card: dict[str, int | None] = {}
         # The stored IDs, by their folded form without leading zeros.
         self._stored_ids: dict[str, list[str]] = defaultdict(list)
         stored = Person.objects.order_by().values_list("folded_id", "external_id")
@@ -177,6 +196,10 @@ class _Planner:
             stored = stored_people(row.external_id for row in batch)
             for row in batch:
                 self._fill(row, stored.get(row.external_id))
+            holders = holders_of_new_cards(batch)
+            for row in batch:
+                if row.gets_new_card and (holder := holders.get(row.card_number)):
+                    row.problem = already_held(row.card_number, holder)
         version = self._consent_version(rows)
         if self._options.suspend_missing and not any(row.problem for row in rows):
             rows += self._leavers()
@@ -209,6 +232,7 @@ class _Planner:
             if not old:
                 self._require_no_lost_zeros(row.external_id)
             row.access = self._access(found, old.access if old else Access())
+            row.card_number = self._card_number(row, found)
             consents = cells.read_flag(found.get(Field.CONSENT, ""), "Consent")
             row.gives_consent = bool(consents) and not (old and old.has_consented)
         except (ValueError, Refusal) as error:
@@ -224,6 +248,14 @@ class _Planner:
                     f"The ID {external_id} is new, but {other} is here. If they are one person, "
                     f"write {other} as text. If not, add {external_id} by hand first."
                 )
+
+    def _card_number(self, row: ImportRow, found: dict[Field, Cell]) -> str:
+        if Field.CARD_NUMBER not in found:
+            return row.old_card_number
+        number = cells.read_card(found)
+        if number and (first := self._row_of_card.setdefault(number, row.number)) != row.number:
+            raise ValueError(f"The card {number} is also in row {first}.")
+        return number
 
     def _access(self, found: dict[Field, Cell], old: Access) -> Access:
         changes: dict[str, Any] = {
@@ -277,4 +309,5 @@ class _Planner:
             for old in (stored[each] for each in batch if each in stored):
                 if not old.access.is_suspended:
                     access = replace(old.access, is_suspended=True)
-                    yield ImportRow(None, old.person.external_id, old.person.name, access, old)
+                    row = ImportRow(None, old.person.external_id, old.person.name, access, old)
+                    yield replace(row, card_number=row.old_card_number)

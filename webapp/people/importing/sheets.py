@@ -31,6 +31,8 @@ _HEADINGS = {
     Field.VALID_UNTIL: "validuntil validto enddate until expires expirydate end",
     Field.SUSPENDED: "suspended issuspended",
     Field.CONSENT: "consent consented",
+    Field.CARD_NUMBER: "cardnumber cardno cardnr cardnum cardid card",
+    Field.FACILITY_CODE: "facilitycode",
 }
 # A column of this name may only count the rows.
 _COUNTERS = ("number", "no")
