@@ -5,20 +5,34 @@ const screen = document.querySelector("[data-kiosk]");
 
 const HEARTBEAT_MS = 2000;
 const RESULT_MS = 3000;
-const WORDS = {
+// A socket on a dead network can stay open for minutes, so silence counts as a lost link.
+const MOST_UNANSWERED = 2;
+// What is shown between results. See webapp/doors/kiosk.py.
+const STANDBY = {
   ready: [`Hold up your ${screen.dataset.part}`, "Bare, flat to the camera, and still."],
+  desk: ["Hello", `When you are asked to, hold up your ${screen.dataset.part} here.`],
+  taken: ["In use by staff", "The door does not open by itself just now. Please ask a member of staff."],
+  open: ["Come in", "The door is unlocked."],
+  fire: ["Fire alarm", "The door is unlocked. Leave the building."],
+  closed: ["No entry", "This door is closed to everyone. Please ask a member of staff."],
+  offline: ["Out of service", "Please ask a member of staff."],
+};
+const WORDS = {
+  ...STANDBY,
   guiding: [`Hold up your ${screen.dataset.part}`, ""],
   working: ["Hold still", ""],
   match: ["Welcome", ""],
   no_match: ["Not recognised", "Try again, or ask a member of staff."],
   denied: ["No entry", "Please ask a member of staff."],
   retry: ["Try again", ""],
-  offline: ["Out of service", "Please ask a member of staff."],
+  recognised: ["Recognised", "This station does not open a door."],
+  unconfirmed: ["The door did not answer", "Take your arm away and try again, or ask a member of staff."],
 };
 
 let socket;
 let standby = "offline";
 let result = null;
+let unanswered = 0;
 
 function show(state, advice) {
   screen.className = `kiosk ${state}`;
@@ -27,7 +41,8 @@ function show(state, advice) {
 }
 
 function receive({ state, advice }) {
-  if (state === "ready" || state === "offline") {
+  unanswered = 0;
+  if (state in STANDBY) {
     standby = state;
     if (!result) show(state);
     return;
@@ -43,11 +58,24 @@ function receive({ state, advice }) {
 function connect() {
   socket = new WebSocket(location.origin.replace("http", "ws") + screen.dataset.kiosk);
   socket.onmessage = ({ data }) => receive(JSON.parse(data));
-  socket.onclose = () => {
-    receive({ state: "offline" });
-    setTimeout(connect, HEARTBEAT_MS);
-  };
+  socket.onclose = giveUp;
+}
+
+function giveUp() {
+  if (socket) {
+    socket.onmessage = socket.onclose = null;
+    socket.close();
+  }
+  socket = null;
+  receive({ state: "offline" });
+}
+
+function beat() {
+  if (!socket) return connect();
+  if (unanswered++ >= MOST_UNANSWERED) return giveUp();
+  if (socket.readyState === WebSocket.OPEN) socket.send("{}");
 }
 
 connect();
-setInterval(() => socket.readyState === WebSocket.OPEN && socket.send("{}"), HEARTBEAT_MS);
+setInterval(beat, HEARTBEAT_MS);
+addEventListener("offline", giveUp);

@@ -23,6 +23,8 @@ from webapp.stations.models import Station, StationEvent
 
 
 class Bridge(ApplicationCommunicator):
+    confirms = True
+
     def __init__(self, credential, bank=0, **status):
         self.bank, self.status = bank, {"has_relay": True, "release": __version__} | status
         headers = [(b"authorization", f"Bearer {credential}".encode())]
@@ -49,7 +51,10 @@ class Bridge(ApplicationCommunicator):
         await self.report(protocol.Status(leds_on=False, **self.status))
 
     async def command(self):
-        return protocol.decode_command((await self.receive_output(60))["bytes"])
+        command = protocol.decode_command((await self.receive_output(60))["bytes"])
+        if isinstance(command, protocol.Unlock) and self.confirms:
+            await self.report(protocol.Unlocked(command.id))
+        return command
 
     async def answer(self, file, is_again=False, **measured):
         """Present a wrist. Returns whether the door was unlocked, and the signal."""
@@ -111,6 +116,39 @@ def test_anyone_else_is_kept_out_and_logged_with_the_reason(door, change, wrist,
     assert not StationEvent.objects.exists()
 
 
+@pytest.mark.parametrize(
+    ("has_relay", "confirms", "shown", "logged"),
+    [
+        (True, True, "match", [True]),
+        (True, False, "unconfirmed", [False]),
+        (False, True, "recognised", []),
+    ],
+)
+def test_the_kiosk_welcomes_only_once_the_relay_has_confirmed(
+    door, settings, monkeypatch, has_relay, confirms, shown, logged
+):
+    await_confirmation = unlocking.await_confirmation
+
+    def await_briefly(event):
+        settings.UNLOCK_WITHIN_SECONDS = 60 if confirms else 0.2
+        return await_confirmation(event)
+
+    async def come():
+        layer = get_channel_layer()
+        await layer.group_add(door.kiosk_group, kiosk := await layer.new_channel())
+        async with Bridge(door.credential, has_relay=has_relay) as bridge:
+            bridge.confirms = confirms
+            _, signal = await bridge.answer(png(ADA, 2))
+            sealed = [await layer.receive(kiosk) for _ in "12"]
+        return signal, [
+            messaging.unseal_message(each, door.kiosk_group)["state"] for each in sealed
+        ]
+
+    monkeypatch.setattr(unlocking, "await_confirmation", await_briefly)
+    assert async_to_sync(come)() == (protocol.Signal(confirms), ["working", shown])
+    assert [event.is_confirmed for event in StationEvent.objects.all()] == logged
+
+
 def test_a_late_decision_opens_nothing(door, settings):
     settings.UNLOCK_WITHIN_SECONDS = 0
     assert present(door, ADA) == ([], False)
@@ -162,7 +200,7 @@ def test_the_unlock_asks_the_access_rule_itself(door, monkeypatch):
 
     def suspend_after_the_match(**arguments):
         Person.objects.update(is_suspended=True)
-        unlock_on_match(**arguments)
+        return unlock_on_match(**arguments)
 
     monkeypatch.setattr(unlocking, "unlock_on_match", suspend_after_the_match)
     assert present(door, ADA) == ([], False)

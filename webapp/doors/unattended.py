@@ -15,7 +15,7 @@ from webapp.core import jobs
 from webapp.core.errors import Refusal
 from webapp.core.models import SiteRecord
 from webapp.core.outages import as_refusal
-from webapp.doors import unlocking
+from webapp.doors import kiosk, unlocking
 from webapp.stations import messaging
 from webapp.stations.captures import SKIN_UNMEASURED, capture_frame
 from webapp.stations.models import Station
@@ -65,13 +65,13 @@ def _identify_and_show_result(station_id: UUID, stay: Stay) -> None:
         messaging.from_thread(messaging.show_on_kiosks(station, "working"))
     stay.tries += 1
     try:
-        decision, advice = _identify_and_unlock(station, stay)
+        decision, shown, advice = _identify_and_unlock(station, stay)
         again_in = stay.pause_before_next_try(decision)
     except Exception as error:
         refusal = as_refusal(error)
         logger.warning("Station %s: %s", station.pk, error, exc_info=not refusal)
         # A scene that failed the light check or the skin check gets no further try.
-        decision, advice, again_in = Decision.RETRY, "", None
+        decision, shown, advice, again_in = Decision.RETRY, Decision.RETRY, "", None
         if refusal and refusal.code == SKIN_UNMEASURED:
             advice = SiteRecord.current().name_scanned_part(refusal.message)
             again_in = stay.pause_before_next_try(decision)
@@ -80,15 +80,15 @@ def _identify_and_show_result(station_id: UUID, stay: Stay) -> None:
         again_in = None
     if decision not in RECOGNISED:
         advice = f"{advice} {_TRY_AGAIN}".strip() if again_in is None else advice or _KEEP_TRYING
-    signal = protocol.Signal(decision == Decision.MATCH, again_in)
+    signal = protocol.Signal(shown in (kiosk.WELCOME, kiosk.RECOGNISED), again_in)
     messaging.from_thread(messaging.command(station, signal))
-    messaging.from_thread(messaging.show_on_kiosks(station, str(decision), advice))
+    messaging.from_thread(messaging.show_on_kiosks(station, str(shown), advice))
 
 
-def _identify_and_unlock(station: Station, stay: Stay) -> tuple[str, str]:
+def _identify_and_unlock(station: Station, stay: Stay) -> tuple[str, str, str]:
     """Capture, identify, and unlock on a match.
 
-    It returns the decision and what the person may be told: advice, but never why they are denied.
+    It returns the decision, the kiosk's state, and advice. Nobody is told why they are denied.
     """
     attempt = prepare_attempt(claimed=None, station=station, actor=station)
     attempt.try_number = stay.misses + 1
@@ -98,6 +98,10 @@ def _identify_and_unlock(station: Station, stay: Stay) -> tuple[str, str]:
     if not is_decided or waited > settings.UNLOCK_WITHIN_SECONDS:
         raise Refusal("late", "The decision came too late to open the door.")
     stay.misses += attempt.score is not None and attempt.decision not in RECOGNISED
-    if attempt.decision == Decision.MATCH:
-        unlocking.unlock_on_match(station=station, attempt=attempt)
-    return attempt.decision, attempt.advice if attempt.decision == Decision.RETRY else ""
+    if attempt.decision != Decision.MATCH:
+        advice = attempt.advice if attempt.decision == Decision.RETRY else ""
+        return attempt.decision, attempt.decision, advice
+    if not station.reported.get("has_relay"):
+        return attempt.decision, kiosk.RECOGNISED, ""
+    is_unlocked = unlocking.unlock_on_match(station=station, attempt=attempt)
+    return attempt.decision, kiosk.WELCOME if is_unlocked else kiosk.UNCONFIRMED, ""

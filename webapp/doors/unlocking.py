@@ -1,8 +1,10 @@
 """Unlock a door. Every order is logged before it is sent, and goes stale in seconds."""
 
+import time
 from http import HTTPStatus
 from uuid import UUID
 
+from django.conf import settings
 from django.utils import timezone
 
 from webapp.access.rule import why_denied
@@ -20,10 +22,11 @@ from webapp.stations import messaging
 from webapp.stations.models import Station, StationEvent
 
 
-def unlock_on_match(*, station: Station, attempt: Attempt) -> None:
-    """Order the door to open for the person whom this attempt matched, at most once."""
-    if not station.reported.get("has_relay"):
-        return
+def unlock_on_match(*, station: Station, attempt: Attempt) -> bool:
+    """Order the door to open for the person whom this attempt matched, at most once.
+
+    It waits, and returns whether the station confirmed it.
+    """
     if attempt.person is None:
         raise gone()
     _require_access(attempt.person, station)
@@ -32,6 +35,15 @@ def unlock_on_match(*, station: Station, attempt: Attempt) -> None:
     )
     if is_new:
         messaging.from_thread(messaging.unlock(station, event.pk, attempt.created_at))
+    return await_confirmation(event)
+
+
+def await_confirmation(event: StationEvent) -> bool:
+    """Wait until the station confirms an order that has just been sent, or the order is stale."""
+    is_confirmed = StationEvent.objects.filter(pk=event.pk, is_confirmed=True).exists
+    stale_at = time.monotonic() + settings.UNLOCK_WITHIN_SECONDS
+    wait_until(event.pk, lambda: time.monotonic() > stale_at or is_confirmed())
+    return is_confirmed()
 
 
 def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:

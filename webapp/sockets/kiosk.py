@@ -3,7 +3,10 @@
 import json
 from typing import Any
 
+from channels.db import database_sync_to_async
+
 from webapp.core.tokens import digest
+from webapp.doors.kiosk import standby_state
 from webapp.sockets.base import SocketConsumer
 from webapp.stations.models import Station
 
@@ -23,8 +26,8 @@ class KioskConsumer(SocketConsumer):
         """Answer with the station's state. Any message is the page's heartbeat."""
         if station := await self._station():
             await self.join(station.kiosk_group)
-            is_ready = station.works_unattended and station.is_working
-            await self.send(json.dumps({"state": "ready" if is_ready else "offline"}))
+            state = await database_sync_to_async(standby_state)(station)
+            await self.send(json.dumps({"state": state}))
         else:
             await self.close()
 
