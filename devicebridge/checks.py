@@ -15,6 +15,13 @@ from devicebridge.exposure import NOTHING, skin_level
 from devicebridge.rig import has_real_pins, open_pins, open_rig
 from devicebridge.wiring import Wiring
 
+# What each input means at rest, and when it is active.
+_READINGS = {
+    "contact": ("The door is closed.", "The door is open, or its contact's wire is broken."),
+    "exit": ("The exit button is not pressed.", "The exit button is pressed."),
+    "fire": ("There is no fire alarm.", "The fire input is in alarm, or its wire is broken."),
+}
+
 
 def run_checks(source: str, wiring: Wiring, config: Path) -> bool:
     has_pins = _passes("Pins", partial(_pins, source, wiring))
@@ -34,8 +41,12 @@ def _passes(part: str, check: Callable[[], str]) -> bool:
 
 
 def _pins(source: str, wiring: Wiring) -> str:
-    with open_pins(source, wiring):
-        return "open, and all off." if has_real_pins(source, wiring) else "this camera uses none."
+    with open_pins(source, wiring) as pins:
+        if not has_real_pins(source, wiring):
+            return "this camera uses none."
+        inputs = pins.door.inputs
+        readings = (_READINGS[name][name in inputs.active] for name in inputs.wired)
+        return " ".join(("open, and all off.", *readings))
 
 
 def _camera(source: str, wiring: Wiring) -> str:

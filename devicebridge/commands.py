@@ -3,20 +3,24 @@
 import logging
 import os
 import sys
+import time
 from argparse import Namespace
+from typing import NoReturn
 
 import cv2
 
 from devicebridge import link
 from devicebridge.checks import run_checks
 from devicebridge.config import Config, replacing
-from devicebridge.errors import RestartNeededError
+from devicebridge.errors import BridgeError, RestartNeededError
 from devicebridge.presence import Presence
-from devicebridge.rig import open_pins, open_rig
+from devicebridge.rig import Pins, open_camera_on, open_pins
 from devicebridge.station import Station
 from devicebridge.wiring import Wiring
 
 logger = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_STARTS = 10
 
 
 def pair(options: Namespace) -> int:
@@ -29,20 +33,35 @@ def pair(options: Namespace) -> int:
 
 
 def run(options: Namespace) -> int:
-    server = link.Link(Config.load(options.config))
+    wiring, journal_file = _wiring(options), options.config.with_suffix(".events.json")
     cv2.setNumThreads(1)
     try:
-        with open_rig(options.camera, _wiring(options)) as (camera, pins):
-            # This outlives each link, so a wrist that stays through a reconnection is not new.
-            presence = Presence(camera, pins)
-            server.stay_connected(
-                lambda socket: Station(camera, pins, presence, socket, server.has_rival).serve()
-            )
+        with open_pins(options.camera, wiring) as pins, pins.door.monitored(journal_file):
+            while True:
+                try:
+                    _serve(options, wiring, pins)
+                except BridgeError as error:
+                    # A station that is revoked or unpaired must still let people out.
+                    if isinstance(error, RestartNeededError) or not pins.door.inputs.wired:
+                        raise
+                    logger.error("%s The door's own inputs go on working.", error)
+                    time.sleep(_SECONDS_BETWEEN_STARTS)
     except RestartNeededError:
         logger.warning("Restarting, to open the camera again")
         # A failed camera cannot be closed, and the new process would inherit its descriptors.
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))
         os.execv(sys.executable, sys.orig_argv)
+
+
+def _serve(options: Namespace, wiring: Wiring, pins: Pins) -> NoReturn:
+    server = link.Link(Config.load(options.config))
+    with open_camera_on(pins, options.camera, wiring) as camera:
+        # This outlives each link, so a wrist that stays through a reconnection is not new.
+        presence = Presence(camera, pins)
+        server.stay_connected(
+            lambda socket: Station(camera, pins, presence, socket, server.has_rival).serve(),
+            pins.door.note_outage,
+        )
 
 
 def check(options: Namespace) -> int:

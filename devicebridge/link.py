@@ -110,7 +110,9 @@ class Link:
         """A rival that is still running would have come back in this time."""
         return time.monotonic() < self._displaced_at + 4 * self.seconds_after_displacement
 
-    def stay_connected(self, serve: Callable[[ClientConnection], None]) -> NoReturn:
+    def stay_connected(
+        self, serve: Callable[[ClientConnection], None], on_outage: Callable[[], None]
+    ) -> NoReturn:
         config, pause = self._config, _FIRST_PAUSE
         while True:
             try:
@@ -127,6 +129,7 @@ class Link:
                 self._displaced_at, pause = time.monotonic(), self.seconds_after_displacement
             except BridgeError as error:
                 logger.warning("%s", error)
+                on_outage()
             # The jitter keeps a site's stations from all dialling at once after a restart.
             time.sleep(pause * random.uniform(0.7, 1.3))
             pause = min(2 * pause, _LONGEST_PAUSE)

@@ -7,7 +7,7 @@ A later release only adds messages, and fields that have defaults. Each end skip
 does not know, so a bridge and a server of different releases still understand each other.
 """
 
-from typing import Annotated, TypeAlias, TypeVar
+from typing import Annotated, Literal, TypeAlias, TypeVar
 from uuid import UUID
 
 import msgspec
@@ -26,6 +26,23 @@ DISPLACED = 4409
 _Name: TypeAlias = Annotated[str, msgspec.Meta(max_length=100)]
 _Sentence: TypeAlias = Annotated[str, msgspec.Meta(max_length=1000)]
 _Bank: TypeAlias = Annotated[int, msgspec.Meta(gt=0, le=100_000)]
+_Seconds: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+_Names: TypeAlias = Annotated[tuple[_Name, ...], msgspec.Meta(max_length=16)]
+
+# Reports carry these as plain names, so that a later release can add to them.
+DoorInput: TypeAlias = Literal["contact", "exit", "fire"]
+Release: TypeAlias = Literal["order", "hold", "exit", "fire"]
+Happening: TypeAlias = Literal[
+    "unlocked",
+    "forced",
+    "held_open",
+    "closed",
+    "exit",
+    "exit_stuck",
+    "fire",
+    "fire_ended",
+    "outage",
+]
 
 
 class Message(msgspec.Struct, tag=True, frozen=True):
@@ -76,6 +93,35 @@ class Unlock(Message, frozen=True):
     expires: float
 
 
+class HoldOpen(Message, frozen=True):
+    """Keep the door unlocked until `expires`, as in `Unlock`, or until the link is lost.
+
+    The server renews it with each status. A time that has passed ends it.
+    """
+
+    id: UUID
+    expires: float
+
+
+class TimeOfDay(Message, frozen=True):
+    """The server's Unix time, by which the bridge dates its door events."""
+
+    now: float
+
+
+class Recorded(Message, frozen=True):
+    """The server has stored this `DoorEvent`, so the bridge can forget it."""
+
+    id: UUID
+
+
+class SimulateInput(Message, frozen=True):
+    """Open a simulated door, press its exit button or set off its fire alarm, or undo that."""
+
+    name: DoorInput
+    is_active: bool
+
+
 class Hold(Message, frozen=True):
     """Tells a simulated camera whose wrist to hold up."""
 
@@ -91,6 +137,8 @@ class Status(Message, frozen=True):
     """Sent on every change, and as the heartbeat. Only a simulated camera has `subjects`.
 
     `has_rival` says that another bridge has lately connected with this one's credential.
+    `inputs` and `active_inputs` name a `DoorInput` each, and `released_by` a `Release`.
+    Only a bridge that `can_hold_open` is sent a `DoorCommand`.
     """
 
     leds_on: bool
@@ -101,10 +149,15 @@ class Status(Message, frozen=True):
     has_relay: bool = False
     is_replay: bool = False
     is_resting: bool = False
-    clock: Annotated[float, msgspec.Meta(ge=0, le=1e12)] = 0
+    clock: _Seconds = 0
     release: _Name = ""
     has_own_lamp: bool = False
     has_rival: bool = False
+    can_hold_open: bool = False
+    inputs: _Names = ()
+    active_inputs: _Names = ()
+    are_inputs_simulated: bool = False
+    released_by: _Names = ()
 
 
 class Presented(Message, frozen=True):
@@ -114,7 +167,24 @@ class Presented(Message, frozen=True):
 
 
 class Unlocked(Message, frozen=True):
+    """The relay has been released for this `Unlock` or `HoldOpen`."""
+
     id: UUID
+
+
+class DoorEvent(Message, frozen=True):
+    """A `Happening` at the door. It is sent on each new link until the server says `Recorded`.
+
+    `clock` is when it happened on `Status.clock`, or None if the machine has restarted since.
+    Then there is only the Unix `time`, which is certain if it was counted from a `TimeOfDay`.
+    An "unlocked" event has its order's id, and stands in for an `Unlocked` that was lost.
+    """
+
+    id: UUID
+    kind: _Name
+    clock: _Seconds | None
+    time: _Seconds
+    is_time_certain: bool
 
 
 class Preview(Message, frozen=True):
@@ -138,10 +208,11 @@ class CaptureFailed(Message, frozen=True):
     ignored_leds: bool = False
 
 
+DoorCommand: TypeAlias = HoldOpen | TimeOfDay | Recorded | SimulateInput
 Command: TypeAlias = (
-    Watch | Unwatch | KeepLit | Settings | Capture | Signal | Unlock | Hold | Paired
+    Watch | Unwatch | KeepLit | Settings | Capture | Signal | Unlock | Hold | Paired | DoorCommand
 )
-Report: TypeAlias = Status | Preview | Captured | CaptureFailed | Presented | Unlocked
+Report: TypeAlias = Status | Preview | Captured | CaptureFailed | Presented | Unlocked | DoorEvent
 
 _Decoded = TypeVar("_Decoded")
 _COMMANDS: msgspec.msgpack.Decoder[Command] = msgspec.msgpack.Decoder(Command)

@@ -53,12 +53,15 @@ def open_pins(source: str, wiring: Wiring) -> Iterator[Pins]:
 
 @contextmanager
 def open_rig(source: str, wiring: Wiring) -> Iterator[tuple[Camera, Pins]]:
-    with (
-        open_pins(source, wiring) as pins,
-        closing(open_camera(source, pins.lights, wiring)) as camera,
-    ):
+    with open_pins(source, wiring) as pins, open_camera_on(pins, source, wiring) as camera:
+        yield camera, pins
+
+
+@contextmanager
+def open_camera_on(pins: Pins, source: str, wiring: Wiring) -> Iterator[Camera]:
+    with closing(open_camera(source, pins.lights, wiring)) as camera:
         try:
-            yield camera, pins
+            yield camera
         finally:
             # Before the camera closes, which can take seconds.
             pins.lights.switch(False)

@@ -55,6 +55,7 @@ class Station:
 
     def serve(self) -> None:
         """Runs until the link is lost, and leaves the LEDs off and the door locked."""
+        self._door.journal.note_new_link()
         try:
             while True:
                 self._lights.switch(self._is_streaming and not self._fault)
@@ -112,6 +113,9 @@ class Station:
                 self._work_due = self._presence.next_look
             case protocol.Unlock() if self._door.unlock(command):
                 self._send(protocol.Unlocked(command.id))
+            case _ if isinstance(command, protocol.DoorCommand):
+                if answer := self._door.obey(command):
+                    self._send(answer)
 
     def _keep_lit(self) -> None:
         if not self._is_streaming:
@@ -122,7 +126,9 @@ class Station:
         started = time.monotonic()
         is_broken = self._fault and not self._camera.is_replay
         # The wait gives the browser time to show the fault.
-        if is_broken and started > self._faulted_at + self.restart_after_seconds:
+        is_overdue = started > self._faulted_at + self.restart_after_seconds
+        # A restart would lock the door on those who are going through it.
+        if is_broken and is_overdue and not self._door.released_by:
             raise RestartNeededError(self._fault)
         try:
             if self._is_streaming:
@@ -207,11 +213,18 @@ class Station:
             release=__version__,
             has_own_lamp=self._camera.has_own_lamp,
             has_rival=self._has_rival(),
+            can_hold_open=self._door.has_relay,
+            inputs=self._door.inputs.wired,
+            active_inputs=tuple(sorted(self._door.inputs.active)),
+            are_inputs_simulated=self._door.inputs.are_simulated,
+            released_by=self._door.released_by,
         )
         if status != self._reported or time.monotonic() >= self._heartbeat_due:
             self._send(replace(status, clock=time.monotonic()))
             self._reported = status
             self._heartbeat_due = time.monotonic() + protocol.HEARTBEAT_SECONDS
+        for event in self._door.journal.take_unsent():
+            self._send(event)
 
     def _send(self, report: protocol.Report) -> None:
         self._socket.send(protocol.encode(report))

@@ -17,6 +17,7 @@ class Wiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     `sensor` names the tuning to use if the detected sensor has no NoIR tuning of its own.
     `own_lamp` says that a USB camera has a lamp of its own, in place of the banks.
+    `held_open_seconds` is how long the door may stay open once the relay has locked again.
     """
 
     sensor: Annotated[str, Meta(pattern=r"^\w+$")] | None = None
@@ -32,9 +33,17 @@ class Wiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     buzzer: _Pin | None = None
     button: _Pin | None = None
     proximity: _Pin | None = None
+    door_contact: _Pin | None = None
+    exit_button: _Pin | None = None
+    fire_input: _Pin | None = None
+    held_open_seconds: Annotated[float, Meta(gt=0, le=3600)] = 30
 
     def __post_init__(self) -> None:
+        door_inputs = (self.door_contact, self.exit_button, self.fire_input)
+        if self.relay is None and any(pin is not None for pin in door_inputs):
+            raise ValueError("`door_contact`, `exit_button` and `fire_input` need a `relay`")
         optional = (
+            *door_inputs,
             self.relay,
             self.match_led,
             self.refusal_led,
