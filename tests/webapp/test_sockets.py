@@ -183,7 +183,7 @@ def test_a_kiosk_needs_its_latest_link(server, browser, station):
     with pytest.raises(InvalidStatus), Browser(server).open_socket(f"ws/v1/kiosk/{old}/"):
         pass
     with Browser(server).open_socket(f"ws/v1/kiosk/{new}/") as kiosk:
-        assert json.loads(kiosk.recv(30)) == {"state": "offline"}
+        assert json.loads(kiosk.recv(30)) == {"state": "desk"}
 
 
 def test_a_flood_of_preview_crowds_out_no_command_and_no_result(browser, station):

@@ -23,4 +23,6 @@ def standby_state(station: Station) -> str:
         return "offline"
     if why_denied(person=None, station=station, at=timezone.now()):
         return "closed"
-    return "ready" if station.works_unattended else "desk"
+    if not station.works_unattended:
+        return "desk"
+    return "taken" if station.is_taken else "ready"

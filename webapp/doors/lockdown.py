@@ -9,6 +9,7 @@ from webapp.audit.trail import AuditActor
 from webapp.core import idempotency
 from webapp.core.database import write_transaction
 from webapp.core.models import SiteRecord
+from webapp.doors.hold_open import end_holds
 from webapp.stations.models import Station, StationEvent
 
 
@@ -28,6 +29,7 @@ def start_lockdown(*, station: Station | None, actor: AuditActor) -> Lockdown:
     if is_new:
         trail.record(actor, Action.LOCKDOWN_STARTED, station or SiteRecord.current())
         _log(StationEvent.Kind.LOCKDOWN, station, actor)
+        end_holds(_covered_by(station), "A lockdown ended it.", actor)
     return lockdown
 
 

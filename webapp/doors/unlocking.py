@@ -21,6 +21,8 @@ from webapp.people.models import Person
 from webapp.stations import messaging
 from webapp.stations.models import Station, StationEvent
 
+_BY_HAND = (StationEvent.Kind.MANUAL_UNLOCK, StationEvent.Kind.TIMED_UNLOCK)
+
 
 def unlock_on_match(*, station: Station, attempt: Attempt) -> bool:
     """Order the door to open for the person whom this attempt matched, at most once.
@@ -29,7 +31,7 @@ def unlock_on_match(*, station: Station, attempt: Attempt) -> bool:
     """
     if attempt.person is None:
         raise gone()
-    _require_access(attempt.person, station)
+    require_access(attempt.person, station)
     event, is_new = station.events.get_or_create(
         pk=attempt.pk, defaults={"kind": StationEvent.Kind.UNLOCK, "person": attempt.person}
     )
@@ -48,14 +50,10 @@ def await_confirmation(event: StationEvent) -> bool:
 
 def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:
     """Order the door to open, and wait until the station confirms it."""
-    if not actor.may_unlock(station.pk):
-        message = f"{actor} may not unlock {station}. An admin can allow it."
-        raise Refusal("permission_denied", message, HTTPStatus.FORBIDDEN)
-    if not (station.is_online and station.reported.get("has_relay")):
-        message = f"{station} has no door relay." if station.is_online else station.why_offline
-        raise Refusal("no_door", message, HTTPStatus.CONFLICT)
+    require_own_door(station, actor)
+    require_relay(station)
     with write_transaction():
-        _require_access(None, station)
+        require_access(None, station)
         event = station.events.create(
             kind=StationEvent.Kind.MANUAL_UNLOCK, reason=reason, actor_name=str(actor)
         )
@@ -70,7 +68,7 @@ def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:
 def confirm(*, station: Station, unlock_id: UUID) -> None:
     unconfirmed = station.events.filter(pk=unlock_id, is_confirmed=False)
     with write_transaction():
-        if unconfirmed.filter(kind=StationEvent.Kind.MANUAL_UNLOCK).exists():
+        if unconfirmed.filter(kind__in=_BY_HAND).exists():
             idempotency.confirm_order(unlock_id, station)
             orders = Event.objects.filter(action=Action.UNLOCK_ORDERED)
             if order := orders.filter(details__order=str(unlock_id)).first():
@@ -79,7 +77,19 @@ def confirm(*, station: Station, unlock_id: UUID) -> None:
     announce(unlock_id)
 
 
-def _require_access(person: Person | None, station: Station) -> None:
+def require_own_door(station: Station, actor: Actor) -> None:
+    if not actor.may_unlock(station.pk):
+        message = f"{actor} may not unlock {station}. An admin can allow it."
+        raise Refusal("permission_denied", message, HTTPStatus.FORBIDDEN)
+
+
+def require_relay(station: Station) -> None:
+    if not (station.is_online and station.reported.get("has_relay")):
+        message = f"{station} has no door relay." if station.is_online else station.why_offline
+        raise Refusal("no_door", message, HTTPStatus.CONFLICT)
+
+
+def require_access(person: Person | None, station: Station) -> None:
     if SiteRecord.current().is_copy:
         raise Refusal("site_is_copy", COPY_NOTICE, HTTPStatus.CONFLICT)
     if denial := why_denied(person=person, station=station, at=timezone.now()):

@@ -2,22 +2,20 @@
 
 import asyncio
 import logging
-import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from uuid import UUID
 
 from channels.db import database_sync_to_async
-from django.conf import settings
 from django.utils import timezone
 from msgspec.structs import asdict
 
 from devicebridge import __version__, protocol
 from devicebridge.errors import ProtocolError
 from webapp.core.tokens import bearer_token
-from webapp.doors import unlocking
 from webapp.doors.unattended import Stay, handle_arrival
 from webapp.sockets.base import SocketConsumer
+from webapp.sockets.door import DoorLink
 from webapp.stations import captures, messaging, pairing
 from webapp.stations.models import Station
 
@@ -41,8 +39,6 @@ class BridgeConsumer(SocketConsumer):
     status: protocol.Status | None = None
     sent_settings: protocol.Settings | None = None
     is_dropped = False
-    # The bridge's clock less this machine's. A late status only makes an unlock expire sooner.
-    clock_offset = 0.0
     arrival: asyncio.Future[None] | None = None
     stay: Stay | None = None
     is_next_try_waiting = False
@@ -50,7 +46,7 @@ class BridgeConsumer(SocketConsumer):
     async def connect(self) -> None:
         credential = bearer_token(self.header("authorization"))
         if station := await database_sync_to_async(pairing.station_with)(credential=credential):
-            self.station = station
+            self.station, self.door = station, DoorLink(station, self._send_command)
             await self.accept()
         else:
             await self.close()
@@ -81,10 +77,8 @@ class BridgeConsumer(SocketConsumer):
             await messaging.show_frame(self.station, report.jpeg)
         elif isinstance(report, protocol.Presented):
             self._start_arrival(report)
-        elif isinstance(report, protocol.Unlocked):
-            await database_sync_to_async(unlocking.confirm)(
-                station=self.station, unlock_id=report.id
-            )
+        elif isinstance(report, protocol.Unlocked | protocol.DoorEvent):
+            await self.door.receive(report)
         else:
             await database_sync_to_async(captures.store_answer)(station=self.station, answer=report)
 
@@ -100,11 +94,13 @@ class BridgeConsumer(SocketConsumer):
             await messaging.show_status(self.station, self.status)
 
     async def unlock(self, event: dict[str, Any]) -> None:
-        seconds_left = settings.UNLOCK_WITHIN_SECONDS - abs(time.time() - event["since"])
-        order = protocol.Unlock(
-            UUID(event["id"]), time.monotonic() + self.clock_offset + seconds_left
-        )
-        await self.command({"data": protocol.encode(order)})
+        await self.door.unlock(UUID(event["id"]), event["since"])
+
+    async def renew_hold_open(self, event: dict[str, Any]) -> None:
+        await self.door.renew_hold_open()
+
+    async def _send_command(self, command: protocol.Command) -> None:
+        await self.command({"data": protocol.encode(command)})
 
     def _start_arrival(self, presented: protocol.Presented) -> None:
         """Handle a wrist that has come, unless an earlier one is still being handled."""
@@ -135,7 +131,7 @@ class BridgeConsumer(SocketConsumer):
 
     async def _record_status(self, status: protocol.Status) -> None:
         is_first, self.status = self.status is None, status
-        self.clock_offset = status.clock - time.monotonic()
+        self.door.note_status(status)
         await self.join(self.station.bridge_group)
         still_paired = Station.objects.filter(credential_digest=self.station.credential_digest)
         if not await still_paired.aupdate(
@@ -150,4 +146,5 @@ class BridgeConsumer(SocketConsumer):
         await self.station.arefresh_from_db(fields=["is_unattended", "bank"])
         wanted = protocol.Settings(self.station.is_unattended, self.station.bank)
         if wanted != self.sent_settings:
-            await self.command({"data": protocol.encode(wanted)})
+            await self._send_command(wanted)
+        await self.door.answer_status()

@@ -17,9 +17,8 @@ from webapp.core.errors import Refusal
 from webapp.core.models import row_reference
 from webapp.core.tokens import digest
 from webapp.stations import messaging
-from webapp.stations.models import Station
+from webapp.stations.models import LEASE, Station
 
-_LEASE = timedelta(seconds=8)
 # Long enough for the operator's next page to load.
 _GRACE = timedelta(seconds=3)
 
@@ -32,8 +31,8 @@ def take(*, station: Station, session_key: str, name: str) -> None:
 def _take(station: Station, holder: str, name: str) -> None:
     now = timezone.now()
     row = Station.objects.filter(pk=station.pk)
-    free = row.filter(Q(holder=holder) | ~Q(held_until__range=time_ahead(_LEASE)))
-    if not free.update(holder=holder, holder_name=name, held_until=now + _LEASE):
+    free = row.filter(Q(holder=holder) | ~Q(held_until__range=time_ahead(LEASE)))
+    if not free.update(holder=holder, holder_name=name, held_until=now + LEASE):
         message = f"{row.get().holder_name} is using {station}. It is yours when they leave it."
         raise Refusal("station_taken", message, HTTPStatus.CONFLICT)
 
@@ -51,7 +50,7 @@ class CallHold:
     holder: str
 
     def renew(self) -> None:
-        if not self.change(held_until=timezone.now() + _LEASE):
+        if not self.change(held_until=timezone.now() + LEASE):
             raise _cancelled()
 
     def change(self, **columns: object) -> bool:

@@ -60,6 +60,10 @@ async def unlock(station: Station, unlock_id: UUID, since: datetime) -> None:
     await _send(station.bridge_group, type="unlock", id=unlock_id.hex, since=since.timestamp())
 
 
+async def renew_hold_open(station: Station) -> None:
+    await _send(station.bridge_group, type="renew.hold.open")
+
+
 async def show_on_kiosks(station: Station, state: str, advice: str = "") -> None:
     await _send(station.kiosk_group, type="show", state=state, advice=advice)
 

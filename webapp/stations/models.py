@@ -1,6 +1,6 @@
 import uuid
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import models
@@ -9,7 +9,11 @@ from django.utils import timezone
 
 import devicebridge
 from devicebridge.protocol import HEARTBEAT_SECONDS
+from webapp.core.clock import time_ahead
 from webapp.people.models import Group, Person
+
+# How long a station stays its holder's without a renewal.
+LEASE = timedelta(seconds=8)
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,8 @@ class Station(models.Model):
     holder = models.CharField(max_length=64, blank=True)
     holder_name = models.CharField(max_length=200, blank=True)
     held_until = models.DateTimeField(null=True)
+    # An unattended door's lease is renewed only until this time, which a click sets.
+    taken_until = models.DateTimeField(null=True)
     # A removed station keeps its row, because the logs name it.
     is_removed = models.BooleanField(default=False)
 
@@ -102,6 +108,18 @@ class Station(models.Model):
     def works_unattended(self) -> bool:
         """Without the light check, a screen would do for a wrist."""
         return self.is_unattended and not self.has_own_lamp
+
+    @property
+    def is_taken(self) -> bool:
+        """Whether an operator or an API call has the station now."""
+        earliest, latest = time_ahead(LEASE)
+        return self.held_until is not None and earliest <= self.held_until <= latest
+
+    @property
+    def held_open_until(self) -> datetime | None:
+        hold = getattr(self, "hold_open", None)
+        is_running = hold and hold.event.is_confirmed and timezone.now() < hold.until
+        return hold.until if hold and is_running else None
 
     @property
     def bank_in_use(self) -> int:
@@ -175,6 +193,15 @@ class StationEvent(models.Model):
         REFUSED_CAPTURE = "refused_capture", "Capture refused"
         LOCKDOWN = "lockdown", "Lockdown started"
         LOCKDOWN_LIFTED = "lockdown_lifted", "Lockdown lifted"
+        TIMED_UNLOCK = "timed_unlock", "Unlocked until a time"
+        HOLD_ENDED = "hold_ended", "No longer held open"
+        FORCED = "forced", "Forced open"
+        HELD_OPEN = "held_open", "Held open too long"
+        CLOSED = "closed", "Shut again"
+        EXIT = "exit", "Exit button pressed"
+        FIRE = "fire", "Fire alarm"
+        FIRE_ENDED = "fire_ended", "Fire alarm over"
+        OUTAGE = "outage", "Server out of reach"
 
     MAX_REASON_LENGTH = 500
 
@@ -199,3 +226,17 @@ class StationEvent(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} at {self.station_id}"
+
+
+class HoldOpen(models.Model):
+    """An order to keep a door unlocked until a time. The row lives until the hold has ended."""
+
+    station = models.OneToOneField(Station, models.CASCADE, related_name="hold_open")
+    # The order's line in the door log, which has its start, and whether it was confirmed.
+    event = models.OneToOneField(StationEvent, models.CASCADE, primary_key=True)
+    until = models.DateTimeField()
+    # Its start on the bridge's `Status.clock`.
+    began_on_bridge = models.FloatField(null=True)
+
+    def __str__(self) -> str:
+        return f"hold at {self.station_id}"

@@ -1,0 +1,75 @@
+"""Hold a door open until a time.
+
+The bridge is only ever given a lease of a few seconds, which each of its heartbeats renews. So a
+door that is out of a lockdown's reach locks by itself.
+"""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.conf import settings
+from django.utils import timezone
+
+from devicebridge import protocol
+from webapp.audit import trail
+from webapp.core.clock import time_ahead
+from webapp.core.database import write_transaction
+from webapp.stations import messaging
+from webapp.stations.models import HoldOpen, Station, StationEvent
+
+LONGEST_HOURS = 24
+_LEASE_SECONDS = 3 * protocol.HEARTBEAT_SECONDS
+
+
+def end_holds(stations: Iterable[Station], why: str, actor: trail.AuditActor) -> int:
+    """End any hold at these stations, inside the caller's transaction. Returns how many."""
+    holds = HoldOpen.objects.filter(station__in=stations)
+    for hold in holds:
+        _end(hold, why, str(actor))
+    return len(holds)
+
+
+def next_lease(*, station_id: UUID, bridge_clock: float) -> protocol.HoldOpen | None:
+    """The order that keeps the door open a little longer, or None if it is not to be held.
+
+    `bridge_clock` is what the bridge's clock reads now. A hold whose time is up is ended here.
+    """
+    holds = HoldOpen.objects.filter(station=station_id).select_related("event")
+    if not (hold := holds.first()):
+        return None
+    if hold.began_on_bridge is None:
+        hold.began_on_bridge = bridge_clock - max(0, _age(hold))
+        holds.filter(event=hold.event).update(began_on_bridge=hold.began_on_bridge)
+    # The bridge's clock cannot be set, so setting this one back does not make a hold longer.
+    length = hold.until - hold.event.created_at
+    age = max(_age(hold), bridge_clock - hold.began_on_bridge)
+    lasts = length.total_seconds()
+    if not hold.event.is_confirmed:
+        lasts = min(lasts, settings.UNLOCK_WITHIN_SECONDS)
+    if age < lasts and hold.until <= time_ahead(length)[1]:
+        return protocol.HoldOpen(hold.event.pk, bridge_clock + min(lasts - age, _LEASE_SECONDS))
+    with write_transaction():
+        for ended in holds.filter(event=hold.event):
+            _end(ended, "Its time was up.")
+    return None
+
+
+def _age(hold: HoldOpen) -> float:
+    return (timezone.now() - hold.event.created_at).total_seconds()
+
+
+def _end(hold: HoldOpen, why: str, actor_name: str = "") -> None:
+    station, now = hold.station, timezone.now()
+    if hold.event.is_confirmed:
+        # A station that was away at the end is only now heard from.
+        if hold.until <= now:
+            why, actor_name = "Its time was up.", ""
+        station.events.create(
+            kind=StationEvent.Kind.HOLD_ENDED,
+            reason=why,
+            actor_name=actor_name,
+            is_confirmed=True,
+            created_at=min(now, hold.until),
+        )
+    hold.delete()
+    messaging.on_commit(lambda: messaging.renew_hold_open(station))
