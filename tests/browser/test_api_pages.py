@@ -1,5 +1,6 @@
 """The pages that go with the API."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,6 +11,7 @@ from benchmarks.running_site import running_site
 from ml.images import encode_png
 from tests.browser import steps
 from tests.support.bridges import station_showing
+from tests.support.provider import running_provider
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +51,45 @@ def test_the_reference_page_sends_two_methods(site, page):
     evaluation = sent.value.json()
     assert evaluation.get("methods") == ["carpus", "mcmt"], evaluation
     site.api.delete(f"lab/evaluations/{evaluation['id']}/")
+
+
+def test_staff_sign_in_at_the_companys_provider(site, page, snap):
+    def sign_in(subject):
+        page.context.clear_cookies()
+        page.goto(f"{address}/people/")
+        page.get_by_role("link", name="Sign in with your company account").click()
+        page.locator("input[name=sub]").first.fill(subject)
+        page.get_by_role("button", name="Authorize").click()
+
+    address = site.addresses[0]
+    # The provider's page asks for a style sheet from the internet.
+    page.route(
+        re.compile("^https://"), lambda route: route.fulfill(body="", content_type="text/css")
+    )
+    page.route("**/favicon.ico", lambda route: route.fulfill(body=""))
+    with running_provider() as provider:
+        steps.sign_in_like(page, site.admin)
+        steps.go_to(page, "Settings", "Sign-in")
+        fields = provider.register(page.locator("pre").inner_text())
+        for name, value in (fields | {"operator_values": "front-desk"}).items():
+            page.locator(f"[name={name}]").fill(value)
+        steps.press(page, "Save")
+        expect(page.get_by_text("Company sign-in is set up.")).to_be_visible()
+        snap("sign-in-settings")
+
+        provider.set_claims("1", preferred_username="ada", roles=["front-desk"])
+        sign_in("1")
+        expect(page.get_by_title("Your account")).to_have_text("ada (company)")
+        assert page.url == f"{address}/people/"
+        page.get_by_title("Your account").click()
+        expect(page.get_by_text("Operator")).to_be_visible()
+        snap("company-account")
+        session = page.context.cookies(address)
+
+        provider.set_claims("1", preferred_username="ada", roles=[])
+        sign_in("1")
+        expect(page.get_by_text("has no role in Carpus")).to_be_visible()
+        snap("company-sign-in-refused")
+        page.context.add_cookies(session)
+        page.goto(f"{address}/people/")
+        expect(page.get_by_role("heading")).to_have_text("Sign in")

@@ -29,11 +29,13 @@ def _each(roles, routes):
 
 
 PUBLIC = {"healthz", "healthz/ready", "sign-in/", "sign-in/*/*/", "sign-in/code/", "set-up/*/"}
-PUBLIC |= {"switched-off/", "kiosk/*/"}
+PUBLIC |= {"switched-off/", "kiosk/*/", "sign-in/company/", "sign-in/company/callback/"}
 PAGES = {
     "": STAFF,
     # A new operator has no door. `test_least_right.py` gives them one.
     "unlock/": {ADMIN},
+    **_each({ADMIN}, "settings/sign-in/ settings/sign-in/company/off/"),
+    **_each({ADMIN}, "settings/sign-in/second-factor/off/ settings/sign-in/second-factor/on/"),
     "logs/attempts/*/delete-frame/": {ADMIN},
     **_each({ADMIN}, "lockdown/ lockdown/start/ lockdown/start/*/ lockdown/lift/*/"),
     **_each(
@@ -183,7 +185,9 @@ def test_no_outsider_gets_past_the_sign_in_page(outsiders, addresses):
 @pytest.mark.parametrize("role", sorted(STAFF))
 def test_each_role_reaches_just_its_own_pages(signed_in_as, addresses, role):
     client = signed_in_as(role)
-    for route, roles in sorted(PAGES.items(), key=lambda page: page[0] == "sign-out/"):
+    last = ("settings/sign-in/second-factor/on/", "sign-out/")
+    for route in [*(route for route in PAGES if route not in last), *last]:
+        roles = PAGES[route]
         statuses = {send(addresses[route]).status_code for send in (client.get, client.post)}
         assert (403 not in statuses) if role in roles else statuses <= {403, 405}, route
         assert statuses != {405}, route

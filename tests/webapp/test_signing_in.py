@@ -1,10 +1,15 @@
 """Signing in has no dead ends."""
 
 import re
+import time
 
 import pytest
-from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
+from allauth.mfa.totp.internal.auth import TOTP, format_hotp_value, generate_totp_secret, hotp_value
+from django.conf import settings
 from django.test import Client
+
+from tests.webapp.test_access import _is_accepted
+from webapp.stations.models import Station
 
 PASSWORD = dict.fromkeys(["password", "confirmation"], "seven green doors")
 
@@ -54,3 +59,34 @@ def test_the_code_page_has_a_way_back(operator):
     visitor, credentials = Client(), {"login": operator.staff.username, **PASSWORD}
     assert "Back to signing in" in visitor.post("/sign-in/", credentials, follow=True).text
     assert "Username" in visitor.post("/sign-out/", follow=True).text
+
+
+def test_a_required_second_factor_shuts_pages_and_sockets_until_it_is_set_up(
+    operator, signed_in_as
+):
+    def may_watch(client):
+        cookie = f"{settings.SESSION_COOKIE_NAME}={client.session.session_key}"
+        headers = {"Cookie": cookie, "Origin": "http://localhost"}
+        return _is_accepted(f"/ws/v1/preview/{station.pk}/", headers)
+
+    station, elsewhere = Station.objects.create(name="Desk"), Client()
+    operator.staff.set_password(PASSWORD["password"])
+    operator.staff.save()
+    for client in (operator, elsewhere):
+        client.force_login(operator.staff)
+    assert may_watch(operator)
+    signed_in_as("admin").post("/settings/sign-in/second-factor/on/")
+    assert not may_watch(operator)
+    set_up = "/account/second-factor/on/"
+    assert operator.post("/people/add/", {"name": "Ada"})["Location"] == set_up
+    for page, answer in (("/people/", (200, set_up)), (set_up, (204, None))):
+        poll = {"HX-Request": "true", "HX-Current-URL": f"http://testserver{page}"}
+        polled = operator.get("/alerts/count/", headers=poll)
+        assert (polled.status_code, polled.get("HX-Redirect")) == answer
+
+    assert "requires a second factor" in operator.get("/people/", follow=True).text
+    operator.post("/account/confirm/", PASSWORD)
+    secret = re.search(r"<pre>(\w+)", operator.get(set_up).text)[1]
+    operator.post(set_up, {"code": format_hotp_value(hotp_value(secret, int(time.time()) // 30))})
+    assert (operator.get("/people/").status_code, may_watch(operator)) == (200, True)
+    assert elsewhere.get("/people/")["Location"].startswith("/sign-in/")

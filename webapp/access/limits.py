@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from webapp.accounts import services
+from webapp.accounts import company, services
 from webapp.accounts.models import Actor, ApiKey, Staff
 from webapp.accounts.roles import LIMITED_ROLES, Role
 from webapp.audit import trail
@@ -88,6 +88,8 @@ def change_limits(*, holder: Actor, actor: AuditActor, **limits: Any) -> None:
     vars(holder).update(new)
     holder.save(update_fields=list(new))
     trail.record(actor, Action.LIMITS_CHANGED, holder, **_audited(new), before=_audited(old))
+    if isinstance(holder, Staff) and (holder.station_ids or holder.group_ids):
+        company.note_restriction(staff=holder, actor=actor)
 
 
 def _require_fitting(role: str, given: set[str]) -> None:

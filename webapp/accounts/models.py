@@ -2,11 +2,13 @@ from http import HTTPStatus
 from uuid import UUID
 
 from django.contrib.auth.models import AbstractUser
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
 from webapp.accounts.roles import LIMITED_ROLES, RIGHTS, Right, Role
 from webapp.core.errors import Refusal
+from webapp.core.models import EncryptedModel
 
 
 class Actor(models.Model):
@@ -59,12 +61,24 @@ class Actor(models.Model):
 class Staff(AbstractUser, Actor):
     # A new one ends all their sessions for good.
     session_salt = models.CharField(max_length=50, blank=True, default="")
+    # A digest of the issuer and the subject by which a provider knows them. None for local staff.
+    company_id = models.CharField(max_length=64, null=True, blank=True, unique=True, editable=False)
 
     class Meta:
         ordering = ("username",)
 
     def __str__(self) -> str:
         return self.username
+
+    @property
+    def is_local(self) -> bool:
+        return self.company_id is None
+
+    def require_local(self) -> None:
+        """Refuse a password or a link to company staff, since it would outlast their role."""
+        if not self.is_local:
+            message = f"{self} signs in at the company's provider, and has no password here."
+            raise Refusal("company_account", message, HTTPStatus.CONFLICT)
 
     def get_session_auth_hash(self) -> str:
         return super().get_session_auth_hash() + self.session_salt
@@ -90,3 +104,38 @@ class ApiKey(Actor):
     @property
     def has_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
+
+
+class SignInSettings(EncryptedModel):
+    """The one row that says how staff sign in. Company sign-in is off while it has no issuer."""
+
+    requires_second_factor = models.BooleanField(default=False)
+    issuer = models.CharField(max_length=500)
+    client_id = models.CharField("client ID", max_length=191)
+    sealed_secret = models.BinaryField(default=b"")
+    scopes = models.CharField(max_length=500, blank=True, default="profile email")
+    roles_claim = models.CharField("claim with the roles", max_length=200, default="roles")
+    admin_values = models.TextField("values that make an admin", max_length=2000, blank=True)
+    operator_values = models.TextField("values that make an operator", max_length=2000, blank=True)
+    auditor_values = models.TextField("values that make an auditor", max_length=2000, blank=True)
+    session_hours = models.PositiveSmallIntegerField(
+        "hours until they must sign in again",
+        default=8,
+        validators=[MinValueValidator(1), MaxValueValidator(12)],
+    )
+
+    def __str__(self) -> str:
+        return "the sign-in settings"
+
+    @classmethod
+    def current(cls) -> "SignInSettings":
+        return cls.objects.first() or cls(pk=1)
+
+    @classmethod
+    def stored(cls) -> "SignInSettings":
+        """The row, which is made when it is first wanted for a change."""
+        return cls.objects.get_or_create(pk=1)[0]
+
+    @property
+    def owner(self) -> str:
+        return f"{self.issuer} {self.client_id}"

@@ -8,6 +8,7 @@ from django.contrib.auth.tokens import default_token_generator
 from django.core import signing
 from django.urls import reverse
 
+from webapp.accounts import company
 from webapp.accounts.models import ApiKey, Staff
 from webapp.accounts.roles import Role
 from webapp.audit import trail
@@ -86,13 +87,20 @@ def add_staff(
 
 @write_transaction()
 def change_staff(*, staff: Staff, role: str, is_active: bool, actor: AuditActor) -> None:
-    admins = Staff.objects.filter(role=Role.ADMIN, is_active=True)
+    # Company admins do not count, since their provider may fail or drop them.
+    admins = Staff.objects.filter(role=Role.ADMIN, is_active=True, company_id=None)
     if list(admins) == [staff] and not (is_active and role == Role.ADMIN):
-        raise Refusal("last_admin", "The site needs at least one active admin.")
+        raise Refusal("last_admin", "The site needs at least one active admin who is local.")
     row = Staff.objects.filter(pk=staff.pk)
     before = row.values("role", "is_active").get()
+    if not staff.is_local and role != before["role"]:
+        message = f"The company's provider gives {staff} their role. Change it there."
+        raise Refusal("company_account", message, HTTPStatus.CONFLICT)
+    if staff.is_local and not role:
+        raise Refusal("invalid", "role: Local staff must have one.")
     row.update(role=role, is_active=is_active)
     if not is_active:
+        company.note_restriction(staff=staff, actor=actor)
         row.update(session_salt=new_token("salt"))
         # That also spends a one-time link that is still out.
         row.filter(password__startswith=UNUSABLE_PASSWORD_PREFIX).update(
@@ -104,6 +112,7 @@ def change_staff(*, staff: Staff, role: str, is_active: bool, actor: AuditActor)
 @write_transaction()
 def reset_staff(*, staff: Staff, actor: AuditActor) -> str:
     """Drop the password, the second factor and every session. Returns a one-time sign-in link."""
+    staff.require_local()
     staff.set_unusable_password()
     staff.save(update_fields=["password"])
     Authenticator.objects.filter(user=staff).delete()
@@ -118,7 +127,7 @@ def sign_in_path(*, staff: Staff) -> str:
 
 def staff_of_link(*, staff_id: int, token: str) -> Staff | None:
     """Find whose one-time link this is, without spending it. None if it does not work."""
-    staff = Staff.objects.filter(pk=staff_id, is_active=True).first()
+    staff = Staff.objects.filter(pk=staff_id, is_active=True, company_id=None).first()
     return staff if default_token_generator.check_token(staff, token) else None
 
 

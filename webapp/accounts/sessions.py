@@ -1,12 +1,22 @@
 """Sessions stored under a digest, so that a copy of the database signs nobody in."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.sessions.backends import db
+from django.contrib.sessions.backends.base import SessionBase
+from django.utils import timezone
 
 from webapp.core.clock import time_ahead
 from webapp.core.tokens import digest
+
+_ENDS_AT = "ends_at"
+
+
+def limit_session(session: SessionBase, *, hours: int) -> None:
+    """End a session when the browser closes, or after this time however much it is used."""
+    session.set_expiry(0)
+    session[_ENDS_AT] = (timezone.now() + timedelta(hours=hours)).isoformat()
 
 
 def _stored(session_key: str | None) -> str:
@@ -28,6 +38,8 @@ class SessionStore(db.SessionStore):
     def create_model_instance(self, data: dict[str, Any]) -> Any:
         session = super().create_model_instance(data)
         session.session_key = _stored(session.session_key)
+        if _ENDS_AT in data:
+            session.expire_date = min(session.expire_date, datetime.fromisoformat(data[_ENDS_AT]))
         return session
 
     def delete(self, session_key: str | None = None) -> None:

@@ -18,6 +18,13 @@ class Action(models.TextChoices):
     STAFF_RESET = "staff.reset", "Reset a sign-in"
     PASSWORD_CHANGED = "staff.password_changed", "Changed their password"
     SECOND_FACTOR_CHANGED = "staff.second_factor_changed", "Changed their second factor"
+    SECOND_FACTOR_REQUIRED = (
+        "staff.second_factor_required",
+        "Set whether a second factor is required",
+    )
+    PROVIDER_SET_UP = "staff.provider_set_up", "Set up company sign-in"
+    PROVIDER_REMOVED = "staff.provider_removed", "Switched company sign-in off"
+    COMPANY_STAFF_RESTRICTED = "staff.company_restricted", "Restricted a company account"
     LIMITS_CHANGED = "limits.changed", "Changed the limits of an operator or a key"
     API_KEY_CREATED = "api_key.created", "Created an API key"
     API_KEY_REVOKED = "api_key.revoked", "Revoked an API key"

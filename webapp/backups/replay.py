@@ -8,6 +8,7 @@ from django.utils.dateparse import parse_date, parse_datetime
 
 from webapp.access.groups import remove_group
 from webapp.access.limits import AUDITED_AS
+from webapp.accounts import company, second_factor
 from webapp.accounts import services as accounts
 from webapp.accounts.models import ApiKey, Staff
 from webapp.attempts.frames import delete_frame
@@ -84,7 +85,8 @@ def _revoke(station: Station) -> None:
 
 
 def _reset(staff: Staff) -> None:
-    accounts.reset_staff(staff=staff, actor=_RESTORE)
+    if staff.is_local:
+        accounts.reset_staff(staff=staff, actor=_RESTORE)
 
 
 def _remove_enrolment(person: Person, side: str, **_: Any) -> None:
@@ -141,6 +143,14 @@ REPEATS: dict[str, Callable[..., Any]] = {
     Action.STAFF_RESET: _reset,
     Action.PASSWORD_CHANGED: _reset,
     Action.SECOND_FACTOR_CHANGED: _reset,
+    Action.PROVIDER_SET_UP: lambda site, **_: company.remove_provider(actor=_RESTORE),
+    Action.PROVIDER_REMOVED: lambda site: company.remove_provider(actor=_RESTORE),
+    Action.COMPANY_STAFF_RESTRICTED: lambda site, company_id: company.keep_out_if_unknown(
+        company_id=company_id, actor=_RESTORE
+    ),
+    Action.SECOND_FACTOR_REQUIRED: lambda site, is_required: second_factor.set_requirement(
+        is_required=is_required, actor=_RESTORE
+    ),
     Action.STATION_PAIRED: _revoke,
     Action.STATION_REVOKED: _revoke,
     Action.STATION_REMOVED: lambda station: remove_station(station=station, actor=_RESTORE),

@@ -88,6 +88,8 @@ def _replay(missed: lineage.Missed) -> list[str]:
         lines.append("Wrists that were enrolled or replaced meanwhile must be enrolled again.")
     if any(entry.action in (Action.CARD_CHANGED, Action.PIN_CHANGED) for entry in missed.entries):
         lines.append("Cards and PINs that were given or changed meanwhile must be given again.")
+    if any(entry.action == Action.PROVIDER_SET_UP for entry in missed.entries):
+        lines.append("Company sign-in was changed meanwhile. It is off until you set it up again.")
     return lines
 
 

@@ -2,21 +2,28 @@
 
 from collections.abc import Callable
 from functools import wraps
+from http import HTTPStatus
 from typing import Any, Concatenate, ParamSpec, cast
 
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 
+from webapp.accounts import second_factor
 from webapp.accounts.models import Staff
 from webapp.accounts.roles import Right
 from webapp.people.search import people_of
 
 _Arguments = ParamSpec("_Arguments")
+_PAGES_BEFORE_A_SECOND_FACTOR = (
+    "mfa_activate_totp",
+    "account_reauthenticate",
+    "account_set_password",
+)
 
 
 class StaffRequest(HttpRequest):
@@ -41,7 +48,27 @@ def requires(right: Right) -> Callable[[_View[_Arguments]], Callable[..., HttpRe
     return guard
 
 
+def local_only(view: _View[_Arguments]) -> Callable[..., HttpResponseBase]:
+    @wraps(view)
+    def guarded(request: StaffRequest, /, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        request.user.require_local()
+        return view(request, *args, **kwargs)
+
+    return guarded
+
+
 class SignInRequiredMiddleware(LoginRequiredMiddleware):
+    def process_view(self, request: HttpRequest, view_func: Any, *args: Any, **kwargs: Any) -> Any:
+        if not getattr(view_func, "login_required", True):
+            return None
+        if not isinstance(request.user, Staff):
+            return self.handle_no_permission(request, view_func)
+        return (
+            _ask_for_second_factor(request, request.user)
+            if second_factor.is_lacking(request.user)
+            else None
+        )
+
     def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
         # htmx would follow a redirect, and put the sign-in page inside the current one.
         if getattr(request, "htmx", False):
@@ -50,3 +77,18 @@ class SignInRequiredMiddleware(LoginRequiredMiddleware):
             query = {"next": page} if page else None
             return HttpResponseClientRedirect(reverse("account_login", query=query))
         return super().handle_no_permission(request, view_func)
+
+
+def _ask_for_second_factor(request: HttpRequest, staff: Staff) -> HttpResponse | None:
+    allowed = [reverse(name) for name in _PAGES_BEFORE_A_SECOND_FACTOR]
+    if request.path in allowed:
+        vars(request)["lacks_second_factor"] = True
+        return None
+    # Setting one up asks for the password again.
+    page = reverse("mfa_activate_totp" if staff.has_usable_password() else "account_set_password")
+    if not (htmx := cast(Any, request).htmx):
+        return redirect(page)
+    # Those pages poll too, and loading them again would change the secret that is being typed.
+    if (htmx.current_url_abs_path or "").partition("?")[0] in allowed:
+        return HttpResponse(status=HTTPStatus.NO_CONTENT)
+    return HttpResponseClientRedirect(page)

@@ -6,6 +6,7 @@ from allauth.mfa.totp import views as totp
 from django.contrib.auth.decorators import login_not_required
 from django.urls import path
 
+from webapp.console.permissions import local_only
 from webapp.console.views import (
     accounts,
     alerts,
@@ -21,6 +22,7 @@ from webapp.console.views import (
     match_log,
     people,
     recognise,
+    sign_in,
     site_settings,
     skin_check,
     stations,
@@ -31,23 +33,39 @@ from webapp.enrolments.models import Duplicate, Replacement
 
 # allauth's other pages need e-mail or let strangers sign up, so they get no address.
 _ACCOUNTS = [
-    path("sign-in/", allauth.login, name="account_login"),
+    path("sign-in/", accounts.sign_in, name="account_login"),
+    path("sign-in/company/", sign_in.start, name="company-sign-in"),
+    path("sign-in/company/callback/", sign_in.callback, name="company-callback"),
     path("sign-in/<int:staff_id>/<token>/", accounts.sign_in_by_link, name="sign-in-link"),
     # It also gives up a sign-in that is waiting for its code.
     path("sign-out/", login_not_required(allauth.logout), name="account_logout"),
     path("switched-off/", allauth.account_inactive, name="account_inactive"),
-    path("password/", allauth.password_change, name="account_change_password"),
-    path("password/set/", allauth.password_set, name="account_set_password"),
+    path("password/", local_only(allauth.password_change), name="account_change_password"),
+    path("password/set/", local_only(allauth.password_set), name="account_set_password"),
     path("set-up/<token>/", accounts.set_up, name="set-up"),
     path("account/", second_factor.index, name="mfa_index"),
     path("account/confirm/", allauth.reauthenticate, name="account_reauthenticate"),
     path("account/confirm/code/", second_factor.reauthenticate, name="mfa_reauthenticate"),
-    path("account/second-factor/on/", totp.activate_totp, name="mfa_activate_totp"),
+    path("account/second-factor/on/", local_only(totp.activate_totp), name="mfa_activate_totp"),
     path("account/second-factor/off/", totp.deactivate_totp, name="mfa_deactivate_totp"),
     path("sign-in/code/", second_factor.authenticate, name="mfa_authenticate"),
     path("settings/staff/", accounts.staff_list, name="staff"),
     path("settings/staff/<int:staff_id>/", accounts.edit_staff, name="edit-staff"),
     path("settings/staff/<int:staff_id>/reset/", accounts.reset_staff, name="reset-staff"),
+    path("settings/sign-in/", sign_in.edit_settings, name="sign-in-settings"),
+    path("settings/sign-in/company/off/", sign_in.remove_provider, name="remove-provider"),
+    path(
+        "settings/sign-in/second-factor/on/",
+        sign_in.require_second_factor,
+        {"is_required": True},
+        name="require-second-factor",
+    ),
+    path(
+        "settings/sign-in/second-factor/off/",
+        sign_in.require_second_factor,
+        {"is_required": False},
+        name="waive-second-factor",
+    ),
     path("settings/api-keys/", accounts.api_keys, name="api-keys"),
     path("settings/api-keys/<int:key_id>/revoke/", accounts.revoke_api_key, name="revoke-api-key"),
     path("api/docs/", accounts.api_docs, name="api-docs"),

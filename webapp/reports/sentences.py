@@ -34,6 +34,10 @@ _WHAT: dict[str, str] = {
     Action.STAFF_RESET: "reset the sign-in of {}",
     Action.PASSWORD_CHANGED: "changed their password",
     Action.SECOND_FACTOR_CHANGED: "changed their second factor",
+    Action.SECOND_FACTOR_REQUIRED: "set whether local staff must have a second factor",
+    Action.PROVIDER_SET_UP: "set up company sign-in",
+    Action.PROVIDER_REMOVED: "switched company sign-in off",
+    Action.COMPANY_STAFF_RESTRICTED: "restricted a company account, which a restore will not undo",
     Action.LIMITS_CHANGED: "set the limits of {}",
     Action.API_KEY_CREATED: "created {}",
     Action.API_KEY_REVOKED: "revoked {}",
@@ -109,9 +113,11 @@ _DETAILS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "bank": ("LED bank", "{} nm".format),
     "biometric_months": ("Biometrics are kept for", "{} months".format),
     "changed_fields": ("What changed", _plain),
+    "client_id": ("Client ID", _plain),
     "doors": ("May unlock", _plain),
     "every_door": ("May unlock every door", _plain),
     "filters": ("Filtered by", _plain),
+    "has_new_secret": ("New client secret", _plain),
     "is_active": ("May sign in", _plain),
     "is_wrist_exempt": ("Card and PIN together are enough", _plain),
     "leaver_days": (
@@ -138,7 +144,7 @@ _KIND_OF = {
     "attempt": "attempt",
     "person": "person",
 }
-_UNSPOKEN = ("before", "generation", "order", "sample", "site", "trial")
+_UNSPOKEN = ("before", "company_id", "generation", "order", "sample", "site", "trial")
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from django.conf import settings
 
 from devicebridge import protocol
 from ml.engine.guide import Guide
+from webapp.accounts import second_factor
 from webapp.accounts.models import Staff
 from webapp.accounts.roles import Right
 from webapp.accounts.sessions import SessionStore
@@ -111,6 +112,8 @@ class ViewerConsumer(SocketConsumer):
         """
         user = await get_user({"session": SessionStore(self.session_key)})
         if not (user.is_authenticated and Right.OPERATE in user.rights):
+            return None
+        if await database_sync_to_async(second_factor.is_lacking)(user):
             return None
         return (
             user if user.may_use_station(self.scope["url_route"]["kwargs"]["station_id"]) else None

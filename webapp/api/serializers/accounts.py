@@ -32,11 +32,14 @@ class _LimitsSerializer(serializers.Serializer[Any]):
 
 
 class StaffSerializer(_LimitsSerializer, serializers.ModelSerializer[Staff]):
-    role = serializers.ChoiceField(STAFF_ROLES)
+    role = serializers.ChoiceField(
+        STAFF_ROLES, allow_blank=True, help_text="Empty if the company's provider has removed it."
+    )
+    is_local = serializers.BooleanField(read_only=True, help_text="False for company sign-in.")
 
     class Meta:
         model = Staff
-        fields = ("id", "username", "role", "is_active", "last_login", *_LIMITS)
+        fields = ("id", "username", "role", "is_active", "is_local", "last_login", *_LIMITS)
         read_only_fields = ("username", "last_login")
 
 

@@ -92,6 +92,13 @@ class StaffForm(EditForm):
 
     def __init__(self, data: Any, *, row: Staff) -> None:
         super().__init__(data, row=row)
+        if not row.is_local:
+            self.fields["role"] = forms.ChoiceField(
+                choices=[(row.role, row.get_role_display() or "No role")],
+                disabled=True,
+                required=False,
+                help_text="The company's provider gives it at each sign-in.",
+            )
         self.fields |= _limit_fields(row, data)
         self.initial = self.values_of_row()
 

@@ -1,6 +1,8 @@
 from http import HTTPStatus
+from typing import Any
 
 from allauth.account.adapter import get_adapter
+from allauth.account.views import LoginView
 from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.contrib import messages
@@ -14,7 +16,7 @@ from django.views.decorators.http import require_POST
 
 from webapp.access import limits
 from webapp.accounts import services
-from webapp.accounts.models import ApiKey, Staff
+from webapp.accounts.models import ApiKey, SignInSettings, Staff
 from webapp.accounts.roles import Right, Role
 from webapp.audit.trail import NOBODY
 from webapp.console.forms.accounts import (
@@ -29,6 +31,12 @@ from webapp.console.permissions import StaffRequest, requires
 from webapp.console.repeats import redirect_with_secret, secret_in
 from webapp.core.addresses import site_address
 from webapp.core.errors import Refusal
+
+
+@login_not_required
+def sign_in(request: HttpRequest) -> Any:
+    context = {"has_provider": bool(SignInSettings.current().issuer)}
+    return LoginView.as_view(extra_context=context)(request)
 
 
 @login_not_required
