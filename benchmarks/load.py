@@ -1,7 +1,8 @@
-"""Verifies over HTTP at a steady rate, with the sender on the same machine."""
+"""Verifies and identifies a second over HTTP, with the sender on the same machine."""
 
 import threading
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from itertools import count
@@ -21,34 +22,40 @@ _CAPACITY_SECONDS, _CAPACITY_SENDERS = 15, 8
 def run_embedded(seconds: int) -> None:
     with running_site() as site:
         sender = _Sender(site)
-        print(f"At most {sender.capacity():.0f} a second.\n")
+        print(f"At most {sender.capacities()}.\n")
         sender.steady(seconds)
 
 
 def run_scaled_out(seconds: int) -> None:
     with running_postgres() as postgres, running_site(postgres.new_database(), workers=1) as site:
         sender = _Sender(site)
-        print(f"At most {sender.capacity():.0f} a second with one worker.")
+        print(f"At most {sender.capacities()} with one worker.")
         site.add_worker()
-        print(f"At most {sender.capacity():.0f} a second with two.\n")
+        print(f"At most {sender.capacities()} with two.\n")
         sender.steady(seconds)
 
 
 class _Sender:
     def __init__(self, site: RunningSite) -> None:
-        self._site, self._requests, self._own = site, [], threading.local()
+        self._site, self._own = site, threading.local()
+        self._requests: dict[str, list[tuple[bytes, dict[str, str]]]] = defaultdict(list)
         for wrist in range(200, 200 + _PEOPLE):
             probe, *samples = (encode_png(synthetic_frame(wrist, capture)) for capture in range(4))
-            form = {"person": site.api.enrolled(str(wrist), *samples)}
-            request = site.api.build_request("POST", "verify/", data=form, files={"image": probe})
-            self._requests.append((request.read(), dict(request.headers)))
+            claim = {"person": site.api.enrolled(str(wrist), *samples)}
+            for call, form in (("verify", claim), ("identify", {})):
+                request = site.api.build_request("POST", call, data=form, files={"image": probe})
+                self._requests[call].append((request.read(), dict(request.headers)))
 
-    def capacity(self) -> float:
+    def capacities(self) -> str:
+        verifies, identifies = self._capacity("verify"), self._capacity("identify")
+        return f"{verifies:.0f} verifies or {identifies:.0f} identifies among {_PEOPLE} a second"
+
+    def _capacity(self, call: str) -> float:
         numbers, end = count(), time.monotonic() + _CAPACITY_SECONDS
 
         def send_until_the_end(_: int) -> int:
             return sum(
-                self._send(next(numbers)) for _ in iter(lambda: time.monotonic() < end, False)
+                self._send(call, next(numbers)) for _ in iter(lambda: time.monotonic() < end, False)
             )
 
         with ThreadPoolExecutor(_CAPACITY_SENDERS) as pool:
@@ -60,7 +67,7 @@ class _Sender:
         services = self._site.servers + self._site.workers
 
         def timed(number: int) -> tuple[bool, float]:
-            return self._send(number), 1000 * (time.monotonic() - start - number / _RATE)
+            return self._send("verify", number), 1000 * (time.monotonic() - start - number / _RATE)
 
         with ThreadPoolExecutor(32) as pool:
             for number in range(seconds * _RATE):
@@ -73,12 +80,13 @@ class _Sender:
         percentiles = (f"{time:.0f} ms" for time in np.percentile(times, [50, 95]))
         row(f"{len(times):,} in {seconds} s", matched.count(False), *percentiles, ", ".join(memory))
 
-    def _send(self, number: int) -> bool:
+    def _send(self, call: str, number: int) -> bool:
         """With the standard library, since httpx would take a tenth of a core."""
         # The server closes a connection that has been idle for five seconds.
         if time.monotonic() - getattr(self._own, "used_at", -10) > 3:
             self._own.connection = HTTPConnection(self._site.addresses[0].removeprefix("http://"))
-        self._own.connection.request("POST", "/api/v1/verify/", *self._requests[number % _PEOPLE])
+        request = self._requests[call][number % _PEOPLE]
+        self._own.connection.request("POST", f"/api/v1/{call}/", *request)
         answer = self._own.connection.getresponse().read()
         self._own.used_at = time.monotonic()
         return b'"decision":"match"' in answer
