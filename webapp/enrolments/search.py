@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from uuid import UUID
 
-from django.db.models import F, Max, QuerySet, Subquery
+from django.db.models import F, QuerySet, Subquery
 
 from ml import Engine, Gallery, Match, Template
 from ml.engine.fixed_pattern import WITNESSES
@@ -27,6 +27,13 @@ logger = logging.getLogger(__name__)
 
 # So few enrolments of another model are rebuilt on the spot, in about a second.
 _MOST_REBUILT_FOR_A_SEARCH = 20
+# The seal binds a sample to its person, so this binds it to that person's enrolments.
+_ENROLLED_SAMPLES = (
+    Sample.objects.filter(enrolment__is_active=True, enrolment__person=F("person"))
+    .only("person", "enrolment", "template", "template_format", "model_version")
+    .order_by()
+)
+_CHANGES_NEWEST_FIRST = GalleryChange.objects.order_by("-pk").values_list("pk", flat=True)
 # Gives templates of the latest people at a station, other than this one.
 RecentTemplates = Callable[[UUID], list[Template]]
 
@@ -62,10 +69,7 @@ def rebuilding_refusal() -> Refusal:
 
 
 def enrolled_samples() -> QuerySet[Sample]:
-    # The seal binds a sample to its person, so this binds it to that person's enrolments.
-    samples = Sample.objects.filter(enrolment__is_active=True, enrolment__person=F("person"))
-    wanted = ("person", "enrolment", "template", "template_format", "model_version")
-    return samples.only(*wanted).order_by()
+    return _ENROLLED_SAMPLES.all()
 
 
 class TemplateLoader:
@@ -168,7 +172,7 @@ def rebuild(enrolment: Enrolment) -> None:
 
 
 def latest_change() -> int:
-    return GalleryChange.objects.aggregate(latest=Max("pk"))["latest"] or 0
+    return next(iter(_CHANGES_NEWEST_FIRST[:1]), 0)
 
 
 class SearchIndex:
