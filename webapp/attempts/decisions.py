@@ -36,6 +36,11 @@ logger = logging.getLogger(__name__)
 _CANDIDATES_KEPT = 5
 _MOST_SEARCHES = 3
 _UNOPENED = "A stored template could not be used, so this is not a miss. Call an admin."
+_ENROLLED = (
+    Person.objects.filter(enrolments__is_active=True)
+    .annotate(enrolment_id=F("enrolments"))
+    .order_by()
+)
 # Called in the transaction that stores a decision, so that the layers above miss none.
 _OnDecided = Callable[[Attempt], None]
 
@@ -125,16 +130,18 @@ def _still_enrolled(candidates: list[Candidate]) -> list[tuple[Candidate, Person
     Someone who was erased while the engine ran must be neither let in nor named.
     """
     ids = [each.sample.enrolment_id for each in candidates]
-    enrolled = Person.objects.filter(enrolments__in=ids, enrolments__is_active=True).order_by()
-    people = {p.enrolment_id: p for p in enrolled.annotate(enrolment_id=F("enrolments"))}
+    people = {person.enrolment_id: person for person in _ENROLLED.filter(enrolment_id__in=ids)}
     return [(each, people[key]) for each, key in zip(candidates, ids, strict=True) if key in people]
 
 
 def _finish(attempt: Attempt, on_decided: _OnDecided, decision: str, **results: object) -> None:
-    milliseconds = _milliseconds_since_start(attempt)
-    if not jobs.finish(attempt, decision=decision, milliseconds=milliseconds, **results):
+    results |= {"decision": decision, "milliseconds": _milliseconds_since_start(attempt)}
+    if not jobs.finish(attempt, **results):
         return
-    if decision not in RECOGNISED:
+    # Only a recognised person is known not to have been erased from the row meanwhile.
+    if decision in RECOGNISED:
+        jobs.pass_on_results(attempt, **results)
+    else:
         frames.drop_if_overtaken_by_erasure(attempt)
     # A fault must not give an impostor free tries at the templates that did open.
     has_missed = decision == Decision.RETRY and "score" in results

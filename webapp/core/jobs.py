@@ -4,12 +4,13 @@ import logging
 import threading
 from collections.abc import Callable
 from datetime import timedelta
-from typing import TypeVar
+from functools import cache
+from typing import TypeVar, cast
 from uuid import UUID
 
 from celery import Celery
 from django.core.exceptions import ObjectDoesNotExist
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -19,7 +20,7 @@ from webapp.core.errors import Refusal, gone
 from webapp.core.models import Job, SiteRecord
 from webapp.core.outages import as_refusal
 from webapp.core.queues import LIVE, LONG, send, task
-from webapp.core.waiting import announce, subscribe, wait_for_change, wait_until
+from webapp.core.waiting import announce, pass_on, subscribe, wait_for_change, wait_until
 
 logger = logging.getLogger(__name__)
 
@@ -53,8 +54,13 @@ def queue(job: Job) -> None:
 
 def wait(job: Job) -> bool:
     """Wait for a job to be done, and refresh it. False if the time runs out."""
+    announcement, job.announcement = job.announcement, None
 
     def is_done() -> bool:
+        if announcement and announcement.changes:
+            for name, value in announcement.changes.items():
+                setattr(job, name, value)
+            return True
         try:
             vars(job).update(vars(type(job)._default_manager.get(pk=job.pk)))
         except ObjectDoesNotExist:
@@ -62,7 +68,6 @@ def wait(job: Job) -> bool:
         return job.is_done
 
     # A job that has just been queued here needs no look until a worker has announced it.
-    announcement, job.announcement = job.announcement, None
     return wait_for_change(announcement, is_done) if announcement else wait_until(job.pk, is_done)
 
 
@@ -74,8 +79,16 @@ def finish(job: Job, **results: object) -> bool:
     return bool(unfinished(type(job), pk=job.pk).update(progress=Job.Progress.DONE, **results))
 
 
+def pass_on_results(job: Job, **results: object) -> None:
+    """Spare whoever queued a finished job in this process from reading it back.
+
+    Call it in the transaction that finishes the job, with all that differs from the queued row.
+    """
+    transaction.on_commit(lambda: pass_on(job.pk, {"progress": Job.Progress.DONE, **results}))
+
+
 def unfinished(model: type[_Job], **filters: object) -> QuerySet[_Job]:
-    return model._default_manager.filter(progress__in=Job.UNFINISHED, **filters).order_by()
+    return cast(QuerySet[_Job], _all_unfinished(model).filter(**filters))
 
 
 def resume_stalled(model: type[Job], at_once: bool = False) -> None:
@@ -125,6 +138,11 @@ def _claim(model: type[_Job], job_id: str) -> _Job | None:
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     values = [Job.Progress.RUNNING.value, now, UUID(job_id).hex, Job.Progress.QUEUED.value]
     return next(iter(list(model._default_manager.raw(claim, values))), None)
+
+
+@cache
+def _all_unfinished(model: type[Job]) -> QuerySet[Job]:
+    return model._default_manager.filter(progress__in=Job.UNFINISHED).order_by()
 
 
 def _queue_of(model: type[Job]) -> Celery:

@@ -1,4 +1,3 @@
-import threading
 import uuid
 from typing import Any, ClassVar, cast
 
@@ -8,6 +7,7 @@ from django.db import OperationalError, models
 from django.utils import timezone
 
 from webapp.core import vault
+from webapp.core.waiting import Announcement
 from webapp.site import SiteError
 
 COPY_NOTICE = (
@@ -146,7 +146,7 @@ class Job(models.Model):
     advice = models.TextField(blank=True)
 
     # Not stored. The process that queued the job is told through it when a worker is done.
-    announcement: threading.Event | None = None
+    announcement: Announcement | None = None
 
     class Meta:
         abstract = True

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
@@ -16,15 +16,22 @@ from webapp.core.database import release_connection
 if TYPE_CHECKING:
     from redis import Redis
 
+
+class Announcement(threading.Event):
+    """Set whenever a change of a row is announced."""
+
+    # The row's new values, if the change was made in this process and its maker passed them on.
+    changes: Mapping[str, object] = {}
+
+
 # The database is the record. An announcement only saves the wait for the next look at it.
 _LOOK_EVERY_SECONDS = 0.25
-_waiting: WeakKeyDictionary[threading.Event, UUID] = WeakKeyDictionary()
+_waiting: WeakKeyDictionary[Announcement, UUID] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def subscribe(row: UUID) -> threading.Event:
-    """An event that is set whenever a change of this row is announced."""
-    changed = threading.Event()
+def subscribe(row: UUID) -> Announcement:
+    changed = Announcement()
     with _lock:
         _waiting[changed] = row
     return changed
@@ -36,7 +43,7 @@ def wait_until(row: UUID, is_ready: Callable[[], bool]) -> bool:
     return is_ready() or wait_for_change(changed, is_ready)
 
 
-def wait_for_change(changed: threading.Event, is_ready: Callable[[], bool]) -> bool:
+def wait_for_change(changed: Announcement, is_ready: Callable[[], bool]) -> bool:
     """Ask `is_ready` after each change of a subscribed row. False if the time runs out."""
     deadline = time.monotonic() + settings.TASK_WAIT_SECONDS
     while time.monotonic() < deadline:
@@ -57,6 +64,12 @@ def announce(*rows: UUID) -> None:
             _redis().publish(_channel(), " ".join(row.hex for row in rows))
 
 
+def pass_on(row: UUID, changes: Mapping[str, object]) -> None:
+    """Give a row's committed changes to those in this process who wait for it."""
+    for announcement in _announcements_of((row,)):
+        announcement.changes = changes
+
+
 def listen_to_other_processes() -> None:
     from redis import RedisError
 
@@ -73,10 +86,13 @@ def listen_to_other_processes() -> None:
 
 
 def _wake(rows: tuple[UUID, ...]) -> None:
+    for announcement in _announcements_of(rows):
+        announcement.set()
+
+
+def _announcements_of(rows: tuple[UUID, ...]) -> list[Announcement]:
     with _lock:
-        for changed, row in list(_waiting.items()):
-            if row in rows:
-                changed.set()
+        return [announcement for announcement, row in _waiting.items() if row in rows]
 
 
 def _channel() -> str:
