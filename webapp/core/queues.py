@@ -15,17 +15,16 @@ from kombu.exceptions import OperationalError
 logger = logging.getLogger(__name__)
 
 
-def _queue(name: str, polling_seconds: float, schedule: dict[str, float]) -> Celery:
+def _queue(name: str, schedule: dict[str, float]) -> Celery:
     # Celery's Django fix-up would open a new database connection for every task.
     app = Celery(f"carpus-{name}", fixups=[], set_as_current=False)
     app.config_from_object("django.conf:settings", namespace="CELERY")
     app.add_defaults(
         lambda: {
             "task_default_queue": f"carpus-{settings.SITE.id}-{name}",
+            "broker_transport": None if settings.REDIS_URL else "webapp.core.broker:Transport",
             "broker_transport_options": (
-                {"max_retries": 0, "socket_connect_timeout": 2}
-                if settings.REDIS_URL
-                else {"polling_interval": polling_seconds}
+                {"max_retries": 0, "socket_connect_timeout": 2} if settings.REDIS_URL else {}
             ),
             "beat_schedule": {
                 job: {"task": job, "schedule": seconds, "options": {"expires": 10 * seconds}}
@@ -36,10 +35,9 @@ def _queue(name: str, polling_seconds: float, schedule: dict[str, float]) -> Cel
     return app
 
 
-LIVE = _queue("live", 0.004, {"carpus.sweep": 2})
+LIVE = _queue("live", {"carpus.sweep": 2})
 LONG = _queue(
     "long",
-    0.1,
     {
         "carpus.tidy": 60,
         "carpus.rebuild": 60,
