@@ -38,6 +38,9 @@ PAGES = {
     **_each({ADMIN}, "settings/sign-in/second-factor/off/ settings/sign-in/second-factor/on/"),
     "logs/attempts/*/delete-frame/": {ADMIN},
     **_each({ADMIN}, "lockdown/ lockdown/start/ lockdown/start/*/ lockdown/lift/*/"),
+    **_each({ADMIN}, "stations/*/hours/ settings/holidays/ settings/holidays/*/remove/"),
+    "stations/*/people/": REVIEWERS,
+    "people/*/doors/": STAFF,
     **_each(
         STAFF,
         """sign-out/ password/ password/set/ account/ account/confirm/ account/confirm/code/
@@ -74,7 +77,9 @@ PAGES = {
 PAGES |= _each({ADMIN}, "people/*/card/ people/*/pin/ people/*/pin/remove/")
 CALLS = {
     **_each({ADMIN}, "post:lockdown/ delete:lockdown/"),
-    **_each(STAFF, "get:lockdown/"),
+    **_each({ADMIN}, "patch:stations/*/hours/*/ post:holidays/ delete:holidays/*/"),
+    **_each(REVIEWERS, "get:stations/*/hours/ get:stations/*/people/"),
+    **_each(STAFF, "get:lockdown/ get:holidays/ get:people/*/doors/"),
     **_each({ADMIN}, "delete:attempts/*/frame/ post:stations/*/unlock/"),
     **_each(STAFF | {RECOGNISER}, "get:api/schema/ get:attempts/*/"),
     **_each(OPERATORS | {RECOGNISER}, "post:verify/ post:identify/ delete:stations/*/capture/"),

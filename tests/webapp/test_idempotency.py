@@ -80,4 +80,5 @@ def test_every_post_has_its_effect_once(api, settings):
     twice("stations/*/unlock/", door, reason="A visitor")
     twice("stations/*/revoke/", door)
     twice("lockdown/")
+    twice("holidays/", name="New Year", first_day="2030-01-01")
     assert repeated == {call for call in CALLS if call.startswith("post:")}

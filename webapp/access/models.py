@@ -2,6 +2,7 @@ import uuid
 
 from django.db import models
 
+from webapp.people.models import Group
 from webapp.stations.models import Station
 
 
@@ -16,3 +17,36 @@ class Lockdown(models.Model):
 
     def __str__(self) -> str:
         return f"lockdown of {self.station_id or 'the site'}"
+
+
+class Hours(models.Model):
+    """When a group may pass a station that allows it. Without a row, at any time.
+
+    The row outlives the group's being allowed, so that allowing it again widens nothing.
+    """
+
+    station = models.ForeignKey(Station, models.CASCADE, db_index=False)
+    group = models.ForeignKey(Group, models.CASCADE)
+    # As `weeks.tidy_hours` spells them.
+    text = models.TextField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["station", "group"], name="one_week_each"),)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Holiday(models.Model):
+    """One or more days on which groups keep their holiday hours, at every station."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    name = models.CharField(max_length=100)
+    first_day = models.DateField()
+    last_day = models.DateField()
+
+    class Meta:
+        ordering = ("first_day", "last_day", "name")
+
+    def __str__(self) -> str:
+        return self.name

@@ -4,6 +4,7 @@ from django.urls import path
 from rest_framework.routers import SimpleRouter
 
 from webapp.api.views import (
+    access,
     accounts,
     attempts,
     audit,
@@ -28,6 +29,10 @@ router.register("replacements", enrolments.ReplacementViewSet)
 router.register("groups", people.GroupViewSet)
 router.register("consent-texts", people.ConsentTextViewSet)
 router.register("stations", stations.StationViewSet)
+router.register("stations/<uuid:station_id>/hours", access.HoursViewSet, "hours")
+router.register("stations/<uuid:station_id>/people", access.StationPeopleViewSet, "station-people")
+router.register("people/<uuid:person_id>/doors", access.PersonDoorsViewSet, "person-doors")
+router.register("holidays", access.HolidayViewSet)
 router.register("door-events", stations.DoorEventViewSet)
 router.register("audit", audit.AuditViewSet)
 router.register("staff", accounts.StaffViewSet)

@@ -1,13 +1,16 @@
 """Repeat from the ledger what closes a door or erases. What was added after the backup is lost."""
 
 from collections.abc import Callable, Iterable
+from datetime import date
 from typing import Any
 
 from django.apps import apps
 from django.utils.dateparse import parse_date, parse_datetime
 
 from webapp.access.groups import remove_group
+from webapp.access.hours import add_holiday, remove_holiday, set_hours
 from webapp.access.limits import AUDITED_AS
+from webapp.access.models import Holiday
 from webapp.accounts import company, second_factor
 from webapp.accounts import services as accounts
 from webapp.accounts.models import ApiKey, Staff
@@ -60,6 +63,21 @@ def _change_station(station: Station, groups: list[int], is_unattended: bool) ->
     # A desk with no groups is open to everybody, which is not what was meant.
     if groups and not known:
         pairing.revoke(station=station, actor=_RESTORE)
+
+
+def _set_hours(station: Station, groups: list[int], hours: str) -> None:
+    known = Group.objects.filter(pk__in=groups)
+    set_hours(station=station, hours=dict.fromkeys(known, hours), actor=_RESTORE)
+
+
+def _add_holiday(site: SiteRecord, name: str, first_day: str, last_day: str) -> None:
+    first, last = date.fromisoformat(first_day), date.fromisoformat(last_day)
+    add_holiday(name=name, first_day=first, last_day=last, actor=_RESTORE)
+
+
+def _remove_holiday(site: SiteRecord, **details: str) -> None:
+    for holiday in Holiday.objects.filter(**details):
+        remove_holiday(holiday=holiday, actor=_RESTORE)
 
 
 def _change_limits(holder: ApiKey | Staff, **limits: Any) -> None:
@@ -155,6 +173,9 @@ REPEATS: dict[str, Callable[..., Any]] = {
     Action.STATION_REVOKED: _revoke,
     Action.STATION_REMOVED: lambda station: remove_station(station=station, actor=_RESTORE),
     Action.STATION_CHANGED: _change_station,
+    Action.HOURS_CHANGED: _set_hours,
+    Action.HOLIDAY_ADDED: _add_holiday,
+    Action.HOLIDAY_REMOVED: _remove_holiday,
     Action.LOCKDOWN_STARTED: lambda row: start_lockdown(
         station=_station_or_none(row), actor=_RESTORE
     ),

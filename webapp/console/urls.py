@@ -8,6 +8,7 @@ from django.urls import path
 
 from webapp.console.permissions import local_only
 from webapp.console.views import (
+    access,
     accounts,
     alerts,
     audit,
@@ -124,6 +125,13 @@ _STATIONS = [
     path("kiosk/<token>/", doors.kiosk, name="kiosk"),
 ]
 _RULES = [
+    path("stations/<uuid:station_id>/hours/", access.station_hours, name="station-hours"),
+    path("stations/<uuid:station_id>/people/", access.station_people, name="station-people"),
+    path("people/<uuid:person_id>/doors/", access.person_doors, name="person-doors"),
+    path("settings/holidays/", access.holidays, name="holidays"),
+    path(
+        "settings/holidays/<uuid:holiday_id>/remove/", access.remove_holiday, name="remove-holiday"
+    ),
     path("lockdown/", lockdown.overview, name="lockdown"),
     path("lockdown/start/", lockdown.start, name="start-lockdown"),
     path("lockdown/start/<uuid:station_id>/", lockdown.start, name="start-lockdown"),

@@ -7,7 +7,13 @@ from django.urls import reverse
 from django.utils import timezone
 
 from webapp.core.models import EncryptedModel
-from webapp.people.validity import Limit, first_moment, join_limit, last_moment
+from webapp.people.validity import (
+    Limit,
+    first_moment,
+    join_limit,
+    last_moment,
+    latest_clock_reading,
+)
 
 
 def fold_case_and_accents(text: str) -> str:
@@ -105,8 +111,7 @@ class Person(models.Model):
         return self.is_valid_at(timezone.now())
 
     def is_valid_at(self, moment: datetime) -> bool:
-        local = timezone.localtime(moment).replace(tzinfo=None)
-        return first_moment(self.starts) <= local <= last_moment(self.ends)
+        return first_moment(self.starts) <= latest_clock_reading(moment) <= last_moment(self.ends)
 
 
 class PinKey(EncryptedModel):

@@ -1,5 +1,7 @@
 """Find people."""
 
+from collections.abc import Collection
+from datetime import datetime
 from http import HTTPStatus
 from typing import Any
 
@@ -11,6 +13,7 @@ from rest_framework import serializers
 from webapp.accounts.models import Actor
 from webapp.core.errors import Refusal
 from webapp.people.models import Person, fold_case_and_accents, fold_id
+from webapp.people.validity import latest_clock_reading
 
 _LONGEST_QUERY = 200
 
@@ -33,10 +36,11 @@ class PeopleFilter(serializers.Serializer[Any]):
 
 def within_limits(people: QuerySet[Person], actor: Actor) -> QuerySet[Person]:
     """Leave out those whom an actor who is limited to groups may not know of."""
-    if not actor.has_group_limit:
-        return people
-    members = Person.groups.through.objects.filter(group__in=actor.group_ids)
-    return people.filter(pk__in=members.values("person"))
+    return people.filter(members_of(actor.group_ids)) if actor.has_group_limit else people
+
+
+def members_of(group_ids: Collection[int]) -> Q:
+    return Q(pk__in=Person.groups.through.objects.filter(group__in=group_ids).values("person"))
 
 
 def people_of(actor: Actor) -> QuerySet[Person]:
@@ -64,12 +68,12 @@ def filter_people(
     if group:
         people = people.filter(groups=group)
     if access:
-        people = people.filter(_in_state(access))
+        people = people.filter(in_state(access, timezone.now()))
     return people.exclude(enrolments__is_active=True) if not_enrolled else people
 
 
-def _in_state(state: str) -> Q:
-    now = timezone.localtime()
+def in_state(state: str, at: datetime) -> Q:
+    now = latest_clock_reading(at)
     out_of_date = (
         Q(valid_from__gt=now.date())
         | Q(valid_until__lt=now.date())

@@ -1,6 +1,6 @@
 """The limits of a person's access: each is a whole day, a moment, or None for no limit."""
 
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 
 from django.utils import dateformat, timezone
 
@@ -34,6 +34,19 @@ def last_moment(valid_until: Limit) -> datetime:
     """When access ends, as the site's clocks show it. A last day counts in full."""
     day, time_of_day = split_limit(valid_until)
     return datetime.combine(day or date.max, time.max if time_of_day is None else time_of_day)
+
+
+def latest_clock_reading(moment: datetime) -> datetime:
+    """The latest time that the site's clocks have shown by this moment.
+
+    It stands still while they repeat an hour, so that access which has ended does not come back.
+    """
+    clock = timezone.localtime(moment)
+    if clock.utcoffset() != clock.replace(fold=0).utcoffset():
+        while clock.replace(fold=0).utcoffset() != clock.replace(fold=1).utcoffset():
+            clock = clock.replace(second=0, microsecond=0) + timedelta(minutes=1)
+        clock -= timedelta.resolution
+    return clock.replace(tzinfo=None)
 
 
 def require_ordered_limits(valid_from: Limit, valid_until: Limit) -> None:

@@ -12,9 +12,9 @@ from webapp.people.models import ConsentText, Group, Person
 from webapp.people.validity import join_limit
 
 
-def date_field(label: str | None = None) -> forms.DateField:
+def date_field(label: str | None = None, required: bool = False) -> forms.DateField:
     widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
-    return forms.DateField(label=label, required=False, widget=widget)
+    return forms.DateField(label=label, required=required, widget=widget)
 
 
 def time_field(label: str) -> forms.TimeField:
