@@ -8,6 +8,7 @@ import numpy as np
 from ml.arrays import Array, blur, erode
 from ml.engine.engine import Engine
 from ml.engine.limb import thumbnail_of
+from ml.errors import PoorFrameError
 
 FEWEST_PEOPLE = 6
 _WIDTH = 240
@@ -37,8 +38,9 @@ def dirty_share(engine: Engine, frames: Iterable[Array]) -> float:
 
 def _marks_on_skin(engine: Engine, frame: Array) -> Array | None:
     """Two masks of the frame's thumbnail: narrow dark marks on the skin, and the skin."""
-    limb = engine.survey(frame).limb
-    if limb is None:
+    try:
+        limb = engine.locate(frame)
+    except PoorFrameError:
         return None
     small, to_small = thumbnail_of(frame, _WIDTH / frame.shape[1])
     matrix = to_small @ np.linalg.inv(limb.matrix)
