@@ -30,3 +30,11 @@ def real_data():
     if not os.environ.get("CARPUS_TEST_DATA"):
         pytest.skip("Set CARPUS_TEST_DATA to the folder of real images.")
     return Path(os.environ["CARPUS_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def dirt_blind_engine(engine):
+    """Shows what the dirt in a test would do, if nothing were done about it."""
+    blind = Engine(engine.model)
+    blind.minds_dirt = False
+    return blind

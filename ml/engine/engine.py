@@ -1,12 +1,10 @@
 """Images in, templates and scores out."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
-
-import numpy as np
 
 from ml.arrays import Array, to_bytes
 from ml.engine import quality
@@ -14,7 +12,7 @@ from ml.engine.align import Alignment, Pattern, align
 from ml.engine.batch import compare_in_blocks
 from ml.engine.comparator import merit_of
 from ml.engine.embedding import embed, embed_poses
-from ml.engine.fixed_pattern import WITNESSES, is_unmoved, without_fixed_pattern
+from ml.engine.fixed_pattern import is_unmoved, may_rest_on_dirt, without_fixed_pattern
 from ml.engine.inputs import Segmentation, segment, siamese_input
 from ml.engine.limb import Limb
 from ml.engine.locate import locate
@@ -32,6 +30,8 @@ _Key = TypeVar("_Key")
 _AGREEMENT = 3.5
 # A lower score opens nothing, so it is not worth a look at other people's templates.
 _WORTH_CHECKING = 3.0
+# Nor is a score that opens everything, from an alignment that has moved off any dirt.
+_AMPLE = 9.0
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,7 @@ class Engine(Method[Template]):
 
     name = "carpus"
     threshold = DEFAULT_THRESHOLD
+    minds_dirt = True
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -153,22 +154,37 @@ class Engine(Method[Template]):
     ) -> Match:
         """`witnesses` gives other people's templates, from about when the enrolment was made.
 
-        What they share with the probe at the same place in the frame is left out of the score.
+        What they share with either side at the same place in the frame is left out of the score.
         """
         if not enrolment:
             raise ValueError("An enrolment needs at least one template.")
         if any(each.model_version != self.model_version for each in (probe, *enrolment)):
             raise TemplateError("This template is of another model. Extract it again.")
-        match = self._aligned(probe.pattern, enrolment)
-        if match.score >= _WORTH_CHECKING and is_unmoved(
-            probe, enrolment[match.sample], match.alignment
-        ):
-            cleaned = without_fixed_pattern(probe, witnesses())
-            return self._aligned(cleaned, enrolment) if cleaned else match
-        return match
+        match = self._aligned(probe.pattern, [sample.pattern for sample in enrolment])
+        return self._without_dirt(match, probe, enrolment, witnesses) if self.minds_dirt else match
 
-    def _aligned(self, probe: Pattern, enrolment: Sequence[Template]) -> Match:
-        alignment = align(probe, [template.pattern for template in enrolment])
+    def _without_dirt(
+        self,
+        match: Match,
+        probe: Template,
+        enrolment: Sequence[Template],
+        witnesses: Callable[[], Sequence[Template]],
+    ) -> Match:
+        reference = enrolment[match.sample]
+        if match.score < _WORTH_CHECKING or (
+            match.score > _AMPLE and not is_unmoved(probe, reference, match.alignment)
+        ):
+            return match
+        others = witnesses()
+        if cleaned := without_fixed_pattern(probe, others):
+            samples = [without_fixed_pattern(each, others) or each.pattern for each in enrolment]
+            return self._aligned(cleaned, samples)
+        if may_rest_on_dirt(probe, reference, match.alignment):
+            cleaned = without_fixed_pattern(probe, [reference])
+        return self._aligned(cleaned, [each.pattern for each in enrolment]) if cleaned else match
+
+    def _aligned(self, probe: Pattern, samples: Sequence[Pattern]) -> Match:
+        alignment = align(probe, samples)
         merit = self.merit(alignment)
         return Match(float(self.model.calibration.evidence(merit)), merit, alignment)
 
@@ -184,19 +200,12 @@ class Engine(Method[Template]):
         self, probes: Sequence[Template], enrolments: Sequence[Sequence[Template]]
     ) -> Array:
         """Probes x enrolments, as on a site where these were enrolled in this order."""
-        merits = compare_in_blocks(self._merit_alone, probes, enrolments)
-        suspects = self.model.calibration.evidence(merits) >= _WORTH_CHECKING
-        for row, column in np.argwhere(suspects).tolist():
-            start = max(0, min(column - WITNESSES // 2, len(enrolments) - WITNESSES - 1))
-            places = range(start, min(start + WITNESSES + 1, len(enrolments)))
-            others = [enrolments[place][0] for place in places if place != column]
-            merits[row, column] = self.match(
-                replace(probes[row]), enrolments[column], others.copy
-            ).merit
-        return merits
+        return compare_in_blocks(self._merit_among, probes, enrolments)
 
-    def _merit_alone(self, probe: Template, enrolment: Sequence[Template]) -> float:
-        return self._aligned(probe.pattern, enrolment).merit
+    def _merit_among(
+        self, probe: Template, enrolment: Sequence[Template], witnesses: list[Template]
+    ) -> float:
+        return self.match(probe, enrolment, witnesses.copy).merit
 
     def stages(self, frame: Array) -> dict[str, Array]:
         reading = self.read(frame)
@@ -229,10 +238,14 @@ class Engine(Method[Template]):
         left, sets = dict(enumerate(samples)), []
         while left:
             joined = [left.pop(min(left))]
-            while close := [n for n, s in left.items() if self.compare(s, joined) >= _AGREEMENT]:
+            while close := [n for n, sample in left.items() if self._agrees(sample, joined)]:
                 joined += [left.pop(place) for place in close]
             sets.append(joined)
         return [place for place, sample in enumerate(samples) if sample not in max(sets, key=len)]
+
+    def _agrees(self, sample: Template, others: Sequence[Template]) -> bool:
+        """With no look for dirt, since a hand that is held still stays in place as dirt does."""
+        return self._aligned(sample.pattern, [each.pattern for each in others]).score >= _AGREEMENT
 
     def posed_embeddings(self, probe: Template) -> Array:
         return embed_poses(probe.pattern, self.model.head)

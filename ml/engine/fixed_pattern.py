@@ -1,7 +1,7 @@
 """Leave out what stays in the frame while the people change, such as dirt on a station's window.
 
-Such a pattern can only help an alignment that leaves it where it is in the frame. Then other
-people's templates are laid on the probe, each as it lay in its own frame, to see what they share.
+Other people's templates, the witnesses, are laid on a template as they lay in their own frames.
+What they share with it can help a stranger, and hides veins that would help its owner.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ml.arrays import blur
+from ml.arrays import Array, blur
+from ml.engine.agreement import Overlap
 from ml.engine.align import Alignment, Pattern
 from ml.engine.surface import CHANNELS, GRID, Surface, dot_channels, steer, unit_grid
 from ml.engine.template import Template
@@ -17,51 +18,85 @@ from ml.engine.template import Template
 # How many other people's templates are worth fetching.
 WITNESSES = 16
 _CELLS = unit_grid(GRID)
-# Descriptors that lie further apart than this many cells no longer agree.
-_REACH = 2.0
-_LEAST_UNMOVED_SHARE = 0.15
+# Shares of an alignment's agreement that is there already, with the two frames laid on each other.
+# Dirt holds an alignment exactly in place, and a hand seldom returns so exactly.
+_UNMOVED, _LOCKED = 0.5, 0.93
+# A hand that does return so agrees all over, and dirt only where it lies.
+_LEAST_LOCKED_CORRELATION = 0.78
 # Between strangers laid on each other with no search, the sum of products varies by about this
 # much for each root of a cell.
 _CHANCE = 1.7
 _SIGNIFICANT = 4.0
+# The mean of fewer is mostly their own veins.
+_ENOUGH_TO_SUBTRACT = 8
+_FADE = 1.5
 
 
 def is_unmoved(probe: Template, reference: Template, alignment: Alignment) -> bool:
-    """Whether the alignment joins points that are at the same place in both frames."""
-    cell = np.linalg.norm(reference.to_frame[:, 0]) * 2 / GRID
-    in_probe = cv2.transform(alignment.warp.on_grid(GRID), probe.to_frame)
-    moved = cv2.magnitude(*cv2.split(in_probe - cv2.transform(_CELLS, reference.to_frame)))
-    unmoved = alignment.overlap.mask[moved < _REACH * cell].sum()
-    return bool(unmoved > _LEAST_UNMOVED_SHARE * alignment.overlap.cells)
+    """Whether the alignment joins points that are at about the same place in both frames."""
+    return _share_in_place(probe, reference, alignment) > _UNMOVED
 
 
-def without_fixed_pattern(probe: Template, witnesses: Sequence[Template]) -> Pattern | None:
-    """The probe without the cells that other people's frames share. None if they share none."""
-    pattern = probe.pattern
-    laid = [_as_framed(each, probe) for each in witnesses if each.to_frame.any()]
-    if not laid:
+def may_rest_on_dirt(probe: Template, reference: Template, alignment: Alignment) -> bool:
+    """What two frames alone can tell, when no witness has come through their window."""
+    is_patchy = alignment.overlap.correlation < _LEAST_LOCKED_CORRELATION
+    return is_patchy and _share_in_place(probe, reference, alignment) > _LOCKED
+
+
+def _share_in_place(probe: Template, reference: Template, alignment: Alignment) -> float:
+    in_place = Overlap(_as_framed(probe, reference), reference.pattern)
+    return in_place.rough_merit / (alignment.overlap.rough_merit + 1e-6)
+
+
+def without_fixed_pattern(template: Template, witnesses: Sequence[Template]) -> Pattern | None:
+    """The template without what other people's frames share with it. None if they share nothing."""
+    pattern = template.pattern
+    sharing = _sharing(pattern, [_as_framed(w, template) for w in witnesses if w.to_frame.any()])
+    if not sharing:
         return None
-    products = np.stack([dot_channels(each.descriptors, pattern.descriptors) for each in laid])
-    masks = np.stack([each.mask * pattern.mask for each in laid])
-    deviations = products.sum(axis=(1, 2)) / (
-        _CHANCE * CHANNELS * np.sqrt(masks.sum(axis=(1, 2)) + 1)
+    total = np.sum([each.descriptors for each in sharing], axis=0)
+    seen = np.sum([each.mask for each in sharing], axis=0)
+    if len(sharing) >= _ENOUGH_TO_SUBTRACT:
+        descriptors, mask = _subtracted(pattern, total, seen), pattern.mask
+    else:
+        mask = pattern.mask * _unshared_cells(pattern, total, seen, len(sharing))
+        descriptors = pattern.descriptors
+    return Pattern(descriptors * mask[..., None], mask, pattern.is_crop, pattern.cylinder)
+
+
+def _sharing(pattern: Pattern, laid: list[Surface]) -> list[Surface]:
+    """On a site with several stations, only some of the witnesses came through this window."""
+    if not laid:
+        return []
+    deviations = np.array(
+        [
+            np.vdot(each.descriptors, pattern.descriptors)
+            / (_CHANCE * CHANNELS * np.sqrt(np.vdot(each.mask, pattern.mask) + 1))
+            for each in laid
+        ]
     )
-    # On a site with several stations, only some of the witnesses came through this window.
     order = np.argsort(-deviations)
     together = np.cumsum(deviations[order]) / np.sqrt(np.arange(1, len(order) + 1))
     if together.max() < _SIGNIFICANT + 0.3 * np.sqrt(len(order) - 1):
-        return None
-    sharing = order[: together.argmax() + 1]
-    seen = blur(masks[sharing].sum(axis=0), 1.5)
-    shared = blur(products[sharing].sum(axis=0), 1.5) / (CHANNELS * seen + 1e-6)
-    # The fewer the witnesses, the more plainly they must differ from the probe to clear a cell.
-    clean = ((shared < 0.13 - 0.4 / len(sharing)) & (seen > 0.3)).astype(np.float32)
-    return Pattern(
-        pattern.descriptors * clean[..., None],
-        pattern.mask * clean,
-        pattern.is_crop,
-        pattern.cylinder,
-    )
+        return []
+    return [laid[place] for place in order[: together.argmax() + 1]]
+
+
+def _subtracted(pattern: Pattern, total: Array, seen: Array) -> Array:
+    """Take the witnesses' mean away, and fade what is left where that mean is strong."""
+    mean = total / (seen + 1)[..., None]
+    by_chance = seen / (seen + 1) ** 2
+    strength = np.maximum(blur(dot_channels(mean, mean) / CHANNELS - by_chance, 0.8), 0)
+    trust = strength / (strength + 1 / (seen + 1))
+    fade = np.clip(1 - _FADE * strength, 0, 1)
+    return np.asarray((pattern.descriptors - mean * trust[..., None]) * fade[..., None])
+
+
+def _unshared_cells(pattern: Pattern, total: Array, seen: Array, witnesses: int) -> Array:
+    """The fewer the witnesses, the more plainly they must differ from a cell to clear it."""
+    seen = blur(seen * pattern.mask, 1.5)
+    shared = blur(dot_channels(total, pattern.descriptors), 1.5) / (CHANNELS * seen + 1e-6)
+    return np.asarray((shared < 0.13 - 0.4 / witnesses) & (seen > 0.3), np.float32)
 
 
 def _as_framed(witness: Template, probe: Template) -> Surface:

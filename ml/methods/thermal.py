@@ -1,20 +1,17 @@
 """Thermal faces: cutting one out, and what the engine's alignment makes of it."""
 
-from collections.abc import Callable, Sequence
-
 import cv2
 import numpy as np
 
 from ml.arrays import Array, erode, fit_within, masked_blur, similarity
 from ml.engine import quality
 from ml.engine.align import Alignment
-from ml.engine.engine import Engine, Match, Survey
+from ml.engine.engine import Engine, Survey
 from ml.engine.filters import filtered_descriptors, filtered_veins
 from ml.engine.inputs import Segmentation, log_canvas
 from ml.engine.limb import CANVAS, Limb
 from ml.engine.model import Model
 from ml.engine.silhouette import largest_piece
-from ml.engine.template import Template
 from ml.errors import Flaw, PoorFrameError
 
 
@@ -46,6 +43,8 @@ class ThermalEngine(Engine):
 
     name = "carpus:thermal"
     threshold = 5.7
+    # Faces come registered, so all of them agree in place.
+    minds_dirt = False
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -60,15 +59,6 @@ class ThermalEngine(Engine):
 
     def describe(self, limb: Limb, segmentation: Segmentation) -> Array:
         return filtered_descriptors(segmentation.detail, limb.mask)
-
-    def match(
-        self,
-        probe: Template,
-        enrolment: Sequence[Template],
-        witnesses: Callable[[], Sequence[Template]] = tuple,
-    ) -> Match:
-        """Faces come registered, so all of them agree in place, and that is no dirt."""
-        return super().match(probe, enrolment)
 
     def merit(self, alignment: Alignment) -> float:
         return alignment.overlap.merit

@@ -19,17 +19,26 @@ def verify_at(station, person, file):
     return attempt.decision
 
 
-def test_dirt_helps_no_verify_identify_or_duplicate_check(api, engine):
+def test_dirt_helps_no_verify_identify_or_duplicate_check(api, engine, dirt_blind_engine):
     first, second, faint, fainter = (api.add(name) for name in "ABCD")
     for person, wrist in ((first, 31), (second, 33)):
         bold = encode_png(through_dirt(wrist, vein_contrast=0.6))
         assert api.enrol(person, bold).status_code == 201
     alone = [engine.extract(through_dirt(wrist)) for wrist in (30, 32, 35)]
-    assert all(engine.compare(probe, alone[:1]) >= engine.threshold for probe in alone[1:])
+    assert all(
+        dirt_blind_engine.compare(probe, alone[:1]) >= engine.threshold for probe in alone[1:]
+    )
     assert api.enrol(faint, dirty_png(30)).status_code == 201
     assert api.enrol(fainter, dirty_png(32)).status_code == 201
     assert outcome(api.verify(faint, dirty_png(35)))[0] == "no_match"
     assert outcome(api.identify(dirty_png(35))) == ("no_match", None)
+
+
+def test_dirt_does_not_make_a_sites_second_person_a_duplicate_of_its_first(api):
+    first, second = api.add("A"), api.add("B")
+    assert api.enrol(first, dirty_png(30)).status_code == 201
+    assert outcome(api.verify(first, dirty_png(35)))[0] == "no_match"
+    assert api.enrol(second, dirty_png(32)).status_code == 201
 
 
 def test_the_admin_is_told_which_window_to_clean(api, signed_in_as):
