@@ -62,21 +62,21 @@ def thumbnail_of(frame: Array, factor: float) -> tuple[Array, Array]:
     """The frame scaled by `factor`, and the matrix that takes its points there."""
     height, width = frame.shape
     size = (max(1, round(side * factor)) for side in (width, height))
-    thumbnail = resize(_halved(frame, factor), *size)
+    thumbnail = resize(halved(frame, factor), *size)
     return thumbnail, scaling(thumbnail.shape[1] / width, thumbnail.shape[0] / height)
 
 
 def to_canvas(frame: Array, matrix: Array, zoom: int = 1) -> Array:
     """Warp a frame without aliasing its hair and noise into the veins' band."""
     matrix = scaling(zoom, zoom) @ matrix
-    small = _halved(frame, np.sqrt(np.linalg.det(matrix))).astype(np.float32)
+    small = halved(frame, np.sqrt(np.linalg.det(matrix))).astype(np.float32)
     matrix = matrix @ scaling(frame.shape[1] / small.shape[1], frame.shape[0] / small.shape[0])
     small = blur(small, 0.42 / np.sqrt(np.linalg.det(matrix)))
     size = (CANVAS * zoom, CANVAS * zoom)
     return cv2.warpAffine(small, matrix[:2], size, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _halved(frame: Array, factor: float) -> Array:
+def halved(frame: Array, factor: float) -> Array:
     """Most of the way to `factor`. Halving takes OpenCV's fast path, and other ratios do not."""
     while factor < 0.38 and min(frame.shape) >= 2:
         frame, factor = resize(frame, frame.shape[1] // 2, frame.shape[0] // 2), 2 * factor

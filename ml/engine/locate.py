@@ -12,6 +12,7 @@ from ml.engine.limb import (
     LIMB_WIDTH,
     Limb,
     crop_placement,
+    halved,
     is_crop,
     is_square,
     thumbnail_of,
@@ -23,13 +24,17 @@ from ml.errors import Flaw, PoorFrameError
 # Rows and columns. An upright frame is transposed to fit, and the maps are half this size.
 THUMBNAIL = (96, 128)
 _SMALLEST_LIMB = 0.008
+# Across a frame, for the narrowest limb that is accepted to fill its canvas.
+_ENOUGH_PIXELS = 450
 # The rest of the hand counts for this much beside the wrist, so that a palm alone is found too.
 _WEIGHT_OF_HAND = 0.02
 
 
 def locate(frame: Array, locator: Network) -> Limb:
-    factor = min(THUMBNAIL[0] / min(frame.shape), THUMBNAIL[1] / max(frame.shape))
-    thumbnail, _ = thumbnail_of(frame, factor)
+    # The thumbnail and the canvas both start from this, so a large frame is read only once.
+    small = halved(frame, _ENOUGH_PIXELS / min(frame.shape))
+    factor = min(THUMBNAIL[0] / min(small.shape), THUMBNAIL[1] / max(small.shape))
+    thumbnail, _ = thumbnail_of(small, factor)
     body, bare, wrist, axis = _maps(thumbnail, locator)
     found = _main_piece(body, wrist)
     if found.mean() < _SMALLEST_LIMB and not is_square(frame):
@@ -40,11 +45,14 @@ def locate(frame: Array, locator: Network) -> Limb:
     crop = is_crop(found * body > 0.5)
     body, bare = body * found, np.minimum(body, bare) * found
     placement = crop_placement(body) if crop else _wrist_placement(body, bare, wrist, axis)
-    matrix = placement @ scaling(body.shape[1] / frame.shape[1], body.shape[0] / frame.shape[0])
+    matrix, from_small = (
+        placement @ scaling(body.shape[1] / image.shape[1], body.shape[0] / image.shape[0])
+        for image in (frame, small)
+    )
     cylinder = FLAT if crop else _cylinder(body, placement)
     body, bare = (_on_canvas(layer, placement) for layer in (body, bare))
     covered = float(1 - bare.sum() / (body.sum() + 1))
-    return Limb(to_canvas(frame, matrix), bare, matrix, crop, covered, cylinder)
+    return Limb(to_canvas(small, from_small), bare, matrix, crop, covered, cylinder)
 
 
 def locator_input(thumbnail: Array) -> Array:
