@@ -10,7 +10,7 @@ from ml.arrays import Array, resize
 from ml.engine.agreement import Overlap
 from ml.engine.coarse import CoarseSearch
 from ml.engine.cylinder import Cylinder
-from ml.engine.fine import refine
+from ml.engine.fine import Fit
 from ml.engine.limb import FLAT
 from ml.engine.poses import PosedGrids, poses
 from ml.engine.surface import Surface
@@ -24,9 +24,10 @@ _ASKEW = PosedGrids(
     _COARSE.size, poses(((-20, -10, 10, 20), _SCALES, (0,)), ((-5, 5), (0.94, 1.065), (-18, 18)))
 )
 _CANDIDATES = {_UPRIGHT: 1, _ASKEW: 2}
-_HALF_SIZE_STEPS, _FULL_SIZE_STEPS = 2, 1
+# Unrefined, the worst of the training hands has a rough merit of 2.1 against its own enrolment.
+_WORTH_REFINING = 1.5
 # Strangers reach a rough merit of about 4. From this one up, no better pose is looked for.
-_BEYOND_DOUBT = 5.5
+_BEYOND_DOUBT = 5.2
 
 
 class Pattern(Surface):
@@ -52,20 +53,36 @@ class Pattern(Surface):
 
 @dataclass(frozen=True)
 class Alignment:
-    """`reference` is the place of the sample that the probe fits best."""
+    """`reference` is the place of the sample that the probe fits best.
+
+    `rough` is their fit at half size. It is finished only when `warp` or `overlap` is asked for.
+    """
 
     reference: int
-    warp: Warp
-    overlap: Overlap
-    has_crop: bool
+    probe: Pattern
+    sample: Pattern
+    rough: Fit
 
+    @property
+    def rough_merit(self) -> float:
+        return self.rough.overlap.rough_merit
 
-@dataclass(frozen=True)
-class _Candidate:
-    reference: int
-    coarse: Warp
-    refined: Warp
-    rough_merit: float
+    @property
+    def has_crop(self) -> bool:
+        return self.probe.is_crop or self.sample.is_crop
+
+    @property
+    def warp(self) -> Warp:
+        return self._finished.warp
+
+    @property
+    def overlap(self) -> Overlap:
+        return self._finished.overlap
+
+    @cached_property
+    def _finished(self) -> Fit:
+        fit = self.rough.refined().refined()
+        return Fit(self.probe, self.sample, fit.coarse, fit.warp).refined()
 
 
 def align(probe: Pattern, references: Sequence[Pattern]) -> Alignment:
@@ -74,20 +91,14 @@ def align(probe: Pattern, references: Sequence[Pattern]) -> Alignment:
         candidates.append(candidate)
         if candidate.rough_merit > _BEYOND_DOUBT:
             break
-    best = max(candidates, key=lambda candidate: candidate.rough_merit)
-    reference = references[best.reference]
-    warp = refine(best.refined, best.coarse, probe, reference, _FULL_SIZE_STEPS)
-    overlap = Overlap(warp.pull(probe), reference)
-    return Alignment(best.reference, warp, overlap, probe.is_crop or reference.is_crop)
+    return max(candidates, key=lambda candidate: candidate.rough_merit)
 
 
-def _candidates(probe: Pattern, references: Sequence[Pattern]) -> Iterator[_Candidate]:
+def _candidates(probe: Pattern, references: Sequence[Pattern]) -> Iterator[Alignment]:
     spectra = np.concatenate([reference.as_reference for reference in references], axis=-1)
     for grids, count in _CANDIDATES.items():
         for pose, place, shift in _COARSE.best_placements(probe.as_probe(grids), spectra, count):
             coarse = Warp.posed(grids.poses[pose], probe.cylinder, shift)
-            small = references[place].half_size
-            warp = refine(coarse, coarse, probe.half_size, small, _HALF_SIZE_STEPS)
-            yield _Candidate(
-                place, coarse, warp, Overlap(warp.pull(probe.half_size), small).rough_merit
-            )
+            fit = Fit(probe.half_size, references[place].half_size, coarse, coarse)
+            is_promising = fit.overlap.rough_merit > _WORTH_REFINING
+            yield Alignment(place, probe, references[place], fit.refined() if is_promising else fit)

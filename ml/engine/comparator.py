@@ -17,15 +17,21 @@ PATCHES, PATCH_FEATURES, SIZE_FEATURES = 20, 22, 5
 _SHARE_OF_CORRECTION = 0.5
 # A crop is magnified, so it holds few, large veins, on which strangers agree more often.
 _CROP_DISCOUNT = 0.76
+# Four strangers in five stay under this rough merit, and no finer alignment lifts one to a score
+# that matters. They get the merit that is usual for it, which halves the time of a search.
+_HOPELESS, _MERIT_PER_ROUGH_MERIT = 1.9, 0.65
 # Adds the real and the imaginary part of each complex channel.
 _PAIR_SUMS = np.repeat(np.eye(CHANNELS // 2, dtype=np.float32), 2, axis=0) / 2
 
 
 def merit_of(alignment: Alignment, comparator: Network) -> float:
     """The raw score: higher for more alike, and not yet calibrated."""
-    patches, sizes = comparator_input(alignment)
-    correction = float(comparator(patches, sizes=sizes)["correction"][0])
-    merit = alignment.overlap.merit + _SHARE_OF_CORRECTION * correction
+    if alignment.rough_merit < _HOPELESS:
+        merit = _MERIT_PER_ROUGH_MERIT * alignment.rough_merit
+    else:
+        patches, sizes = comparator_input(alignment)
+        correction = float(comparator(patches, sizes=sizes)["correction"][0])
+        merit = alignment.overlap.merit + _SHARE_OF_CORRECTION * correction
     return _CROP_DISCOUNT * merit if alignment.has_crop else merit
 
 

@@ -16,7 +16,7 @@ GRID = CANVAS // 2
 SPINS = np.array([0, 1, 2, 2])
 CHANNELS = 2 * len(SPINS)
 _ONES = np.ones(CHANNELS, np.float32)
-_REAL_AND_IMAGINARY = np.tile(np.array([[1], [1j]], np.complex64), (len(SPINS), 1))
+_REAL_AND_IMAGINARY = np.kron(np.eye(len(SPINS)), [[1], [1j]]).astype(np.complex64)
 
 
 def steer(descriptors: Array, angle: float | Array) -> Array:
@@ -24,7 +24,7 @@ def steer(descriptors: Array, angle: float | Array) -> Array:
     phases = np.exp(1j * SPINS * angle).astype(np.complex64)
     if phases.ndim == 1:
         # As a matrix product, since numpy is slow to broadcast along so short an axis.
-        turn = (np.repeat(np.diag(phases), 2, axis=0) * _REAL_AND_IMAGINARY).view(np.float32)
+        turn = (_REAL_AND_IMAGINARY * phases).view(np.float32)
         return np.asarray(descriptors.reshape(-1, CHANNELS) @ turn).reshape(descriptors.shape)
     return np.asarray(descriptors.view(np.complex64) * phases).view(np.float32)
 
