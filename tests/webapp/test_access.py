@@ -34,6 +34,8 @@ PAGES = {
     "": STAFF,
     # A new operator has no door. `test_least_right.py` gives them one.
     "unlock/": {ADMIN},
+    **_each({ADMIN}, "unlock/hold-open/ unlock/hold-open/*/ unlock/hold-open/*/end/"),
+    "stations/*/simulate/*/": {ADMIN},
     **_each({ADMIN}, "settings/sign-in/ settings/sign-in/company/off/"),
     **_each({ADMIN}, "settings/sign-in/second-factor/off/ settings/sign-in/second-factor/on/"),
     "logs/attempts/*/delete-frame/": {ADMIN},
@@ -81,6 +83,7 @@ CALLS = {
     **_each(REVIEWERS, "get:stations/*/hours/ get:stations/*/people/"),
     **_each(STAFF, "get:lockdown/ get:holidays/ get:people/*/doors/"),
     **_each({ADMIN}, "delete:attempts/*/frame/ post:stations/*/unlock/"),
+    **_each({ADMIN}, "post:stations/*/hold-open/ delete:stations/*/hold-open/"),
     **_each(STAFF | {RECOGNISER}, "get:api/schema/ get:attempts/*/"),
     **_each(OPERATORS | {RECOGNISER}, "post:verify/ post:identify/ delete:stations/*/capture/"),
     **_each(

@@ -1,6 +1,7 @@
 """Each service records its own effect, so every POST is repeated here."""
 
 import socket
+from datetime import timedelta
 
 from django.utils import timezone
 
@@ -78,6 +79,9 @@ def test_every_post_has_its_effect_once(api, settings):
     Station.objects.update(channel="away", seen_at=timezone.now(), reported={"has_relay": True})
     settings.TASK_WAIT_SECONDS = 0
     twice("stations/*/unlock/", door, reason="A visitor")
+    Station.objects.update(reported={"has_relay": True, "can_hold_open": True, "released_by": []})
+    soon = (timezone.now() + timedelta(hours=1)).isoformat()
+    twice("stations/*/hold-open/", door, until=soon, reason="A delivery")
     twice("stations/*/revoke/", door)
     twice("lockdown/")
     twice("holidays/", name="New Year", first_day="2030-01-01")

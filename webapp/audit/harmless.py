@@ -48,4 +48,8 @@ HARMLESS = ADDS_NUMBERED_ROW | {
     # A restored site has a new key, and no sessions.
     Action.KEY_ROTATED,
     Action.SIGNED_OUT,
+    # A restore frees every station, and holds no door open.
+    Action.DOOR_TAKEN,
+    Action.HOLD_OPEN_ENDED,
+    Action.HOLD_OPEN_ORDERED,
 }

@@ -27,7 +27,7 @@ from webapp.enrolments.models import Enrolment
 from webapp.notifications.models import Delivery
 from webapp.site import SiteError
 from webapp.startup import migrate
-from webapp.stations.models import Station
+from webapp.stations.models import HoldOpen, Station
 
 
 def restore(*, header: dict[str, Any], batches: Iterator[tables.Batch]) -> list[str]:
@@ -96,6 +96,7 @@ def _replay(missed: lineage.Missed) -> list[str]:
 def _drop_work_in_hand() -> None:
     """Drop what was under way in an old database. The real site has since finished it."""
     Station.objects.update(channel="", holder="", held_until=None)
+    HoldOpen.objects.all().delete()
     Session.objects.all().delete()
     jobs.unfinished(Enrolment).delete()
     waiting = Delivery.objects.filter(state=Delivery.State.WAITING)

@@ -5,20 +5,67 @@ door that is out of a lockdown's reach locks by itself.
 """
 
 from collections.abc import Iterable
+from datetime import datetime, timedelta
+from http import HTTPStatus
 from uuid import UUID
 
 from django.conf import settings
-from django.utils import timezone
+from django.utils import dateformat, timezone
 
 from devicebridge import protocol
+from webapp.accounts.models import Actor
 from webapp.audit import trail
+from webapp.audit.models import Action
+from webapp.core import idempotency
 from webapp.core.clock import time_ahead
 from webapp.core.database import write_transaction
+from webapp.core.errors import Refusal
+from webapp.doors import unlocking
 from webapp.stations import messaging
 from webapp.stations.models import HoldOpen, Station, StationEvent
 
 LONGEST_HOURS = 24
 _LEASE_SECONDS = 3 * protocol.HEARTBEAT_SECONDS
+
+
+def hold_open(*, station: Station, until: datetime, reason: str, actor: Actor) -> None:
+    """Order the door to stay unlocked, and wait until the station confirms it."""
+    unlocking.require_own_door(station, actor)
+    unlocking.require_relay(station)
+    if not station.reported.get("can_hold_open"):
+        message = f"The bridge of {station} needs an update before it can hold a door open."
+        raise Refusal("needs_update", message, HTTPStatus.CONFLICT)
+    if not timedelta(0) < until - timezone.now() <= timedelta(hours=LONGEST_HOURS):
+        message = f"Choose a time in the next {LONGEST_HOURS} hours."
+        raise Refusal("invalid", message, HTTPStatus.BAD_REQUEST)
+    end = dateformat.format(timezone.localtime(until), "j M Y, H:i")
+    with write_transaction():
+        unlocking.require_access(None, station)
+        end_holds([station], "A new time was set.", actor)
+        event = station.events.create(
+            kind=StationEvent.Kind.TIMED_UNLOCK,
+            reason=f"Until {end}. {reason}",
+            actor_name=str(actor),
+        )
+        HoldOpen.objects.create(station=station, event=event, until=until)
+        idempotency.record_order(event.pk)
+        trail.record(
+            actor, Action.HOLD_OPEN_ORDERED, station, order=event.pk, until=until.isoformat()
+        )
+        messaging.on_commit(lambda: messaging.renew_hold_open(station))
+    if not unlocking.await_confirmation(event):
+        with write_transaction():
+            for hold in HoldOpen.objects.filter(event=event):
+                _end(hold, "The station confirmed it too late.")
+        message = f"{station} did not confirm it, so the door is not being held open."
+        raise Refusal("station_silent", message, HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+@write_transaction()
+def end_hold_open(*, station: Station, actor: Actor) -> None:
+    unlocking.require_own_door(station, actor)
+    if end_holds([station], "It was ended by hand.", actor):
+        trail.record(actor, Action.HOLD_OPEN_ENDED, station)
 
 
 def end_holds(stations: Iterable[Station], why: str, actor: trail.AuditActor) -> int:

@@ -21,8 +21,6 @@ from webapp.people.models import Person
 from webapp.stations import messaging
 from webapp.stations.models import Station, StationEvent
 
-_BY_HAND = (StationEvent.Kind.MANUAL_UNLOCK, StationEvent.Kind.TIMED_UNLOCK)
-
 
 def unlock_on_match(*, station: Station, attempt: Attempt) -> bool:
     """Order the door to open for the person whom this attempt matched, at most once.
@@ -68,7 +66,7 @@ def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:
 def confirm(*, station: Station, unlock_id: UUID) -> None:
     unconfirmed = station.events.filter(pk=unlock_id, is_confirmed=False)
     with write_transaction():
-        if unconfirmed.filter(kind__in=_BY_HAND).exists():
+        if unconfirmed.filter(kind__in=StationEvent.ORDERED_BY_HAND).exists():
             idempotency.confirm_order(unlock_id, station)
             orders = Event.objects.filter(action=Action.UNLOCK_ORDERED)
             if order := orders.filter(details__order=str(unlock_id)).first():

@@ -23,7 +23,7 @@ def remove_mentions(person_id: str, external_id: str, name: str) -> None:
     _remove_from_candidates(person_id)
     redact = partial(_redact, ids=[person_id, external_id], name=name)
     _rewrite(Attempt.objects.exclude(note=""), "note", redact)
-    _rewrite(StationEvent.objects.filter(kind=StationEvent.Kind.MANUAL_UNLOCK), "reason", redact)
+    _rewrite(StationEvent.objects.filter(kind__in=StationEvent.ORDERED_BY_HAND), "reason", redact)
 
 
 def _remove_from_candidates(person_id: str) -> None:

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 import devicebridge
-from devicebridge.protocol import HEARTBEAT_SECONDS
+from devicebridge.protocol import HEARTBEAT_SECONDS, DoorInput
 from webapp.core.clock import time_ahead
 from webapp.people.models import Group, Person
 
@@ -116,6 +116,29 @@ class Station(models.Model):
         return self.held_until is not None and earliest <= self.held_until <= latest
 
     @property
+    def taken_by(self) -> str | None:
+        return self.holder_name if self.is_taken else None
+
+    @property
+    def is_unlocked(self) -> bool | None:
+        """None if the station is offline, or does not report its lock."""
+        is_known = self.is_online and self.reported.get("can_hold_open")
+        return bool(self.reported["released_by"]) if is_known else None
+
+    @property
+    def is_door_open(self) -> bool | None:
+        return self._reading_of("contact")
+
+    @property
+    def has_fire_alarm(self) -> bool | None:
+        return self._reading_of("fire")
+
+    def _reading_of(self, door_input: DoorInput) -> bool | None:
+        """None if the station is offline, or has no such input."""
+        is_known = self.is_online and door_input in self.reported.get("inputs", [])
+        return door_input in self.reported["active_inputs"] if is_known else None
+
+    @property
     def held_open_until(self) -> datetime | None:
         hold = getattr(self, "hold_open", None)
         is_running = hold and hold.event.is_confirmed and timezone.now() < hold.until
@@ -203,6 +226,7 @@ class StationEvent(models.Model):
         FIRE_ENDED = "fire_ended", "Fire alarm over"
         OUTAGE = "outage", "Server out of reach"
 
+    ORDERED_BY_HAND = (Kind.MANUAL_UNLOCK, Kind.TIMED_UNLOCK)
     MAX_REASON_LENGTH = 500
 
     # An unlock on a match has its attempt's id, so that no attempt can unlock twice.

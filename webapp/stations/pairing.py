@@ -17,7 +17,7 @@ from webapp.core.clock import time_ahead
 from webapp.core.database import write_transaction
 from webapp.core.tokens import digest, new_token
 from webapp.stations import messaging
-from webapp.stations.models import Station
+from webapp.stations.models import HoldOpen, Station
 from webapp.tls import pin_of
 
 CODE_MINUTES = 15
@@ -91,6 +91,7 @@ def revoke(*, station: Station, actor: trail.AuditActor) -> None:
     Station.objects.filter(pk=station.pk).update(
         credential_digest="", pairing_digest="", channel=""
     )
+    HoldOpen.objects.filter(station=station).delete()
     idempotency.record_effect(station)
     trail.record(actor, Action.STATION_REVOKED, station)
     messaging.on_commit(lambda: messaging.drop_bridges(station))

@@ -24,6 +24,11 @@ class ImagesOrStationSerializer(serializers.Serializer[Any]):
         return attrs
 
 
+def _door_reading() -> serializers.BooleanField:
+    help_text = "Null while the station is offline, or if it cannot tell."
+    return serializers.BooleanField(read_only=True, allow_null=True, help_text=help_text)
+
+
 class StationSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField(read_only=True)
     name = serializers.CharField(max_length=max_length(Station, "name"))
@@ -35,6 +40,11 @@ class StationSerializer(serializers.Serializer[Any]):
     needs_update = serializers.BooleanField(read_only=True)
     has_own_lamp = serializers.BooleanField(read_only=True, help_text="Its light check is off.")
     has_skin_check = serializers.SerializerMethodField()
+    taken_by = serializers.CharField(read_only=True, allow_null=True)
+    held_open_until = serializers.DateTimeField(read_only=True, allow_null=True)
+    is_unlocked = _door_reading()
+    is_door_open = _door_reading()
+    has_fire_alarm = _door_reading()
 
     def get_has_skin_check(self, station: Station) -> bool:
         return station.skin_check is not None
@@ -47,6 +57,11 @@ class NewStationSerializer(serializers.Serializer[Any]):
 class PairingSerializer(serializers.Serializer[Any]):
     code = serializers.CharField()
     command = serializers.CharField(help_text="To run on the station.")
+
+
+class HoldOpenSerializer(serializers.Serializer[Any]):
+    until = serializers.DateTimeField(help_text="Without an offset, it is in the site's time zone.")
+    reason = serializers.CharField(max_length=StationEvent.MAX_REASON_LENGTH)
 
 
 class UnlockSerializer(serializers.Serializer[Any]):

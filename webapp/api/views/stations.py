@@ -13,6 +13,7 @@ from webapp.api.schema import summaries
 from webapp.api.serializers.accounts import LinkSerializer
 from webapp.api.serializers.stations import (
     DoorEventSerializer,
+    HoldOpenSerializer,
     NewStationSerializer,
     PairingSerializer,
     StationSerializer,
@@ -20,7 +21,7 @@ from webapp.api.serializers.stations import (
 )
 from webapp.core.addresses import site_address
 from webapp.core.database import write_transaction
-from webapp.doors import unlocking
+from webapp.doors import hold_open, unlocking
 from webapp.stations import holding, pairing, services
 from webapp.stations.models import Station, StationEvent
 
@@ -29,14 +30,14 @@ from webapp.stations.models import Station, StationEvent
 class StationViewSet(
     mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, ApiViewSet
 ):
-    queryset = Station.objects.in_use().prefetch_related("allowed_groups")
+    queryset = Station.objects.in_use().prefetch_related("allowed_groups", "hold_open__event")
     serializer_class = StationSerializer
     rights = {
         **dict.fromkeys(["list", "retrieve"], Right.SEE_PEOPLE),
         **dict.fromkeys(
             ["create", "partial_update", "pair", "revoke", "kiosk", "destroy"], Right.ADMINISTER
         ),
-        "unlock": Right.UNLOCK,
+        **dict.fromkeys(["unlock", "hold_open", "end_hold_open"], Right.UNLOCK),
         "capture": Right.VERIFY,
     }
 
@@ -81,6 +82,20 @@ class StationViewSet(
     @action(detail=True, methods=["delete"])
     def capture(self, request: Request, pk: UUID) -> Response:
         holding.cancel_call(station=self.get_object(), key=self.api_key)
+        return Response(status=HTTPStatus.NO_CONTENT)
+
+    @extend_schema(summary="Hold the door open until a time", request=HoldOpenSerializer)
+    @action(detail=True, methods=["post"], url_path="hold-open")
+    def hold_open(self, request: Request, pk: UUID) -> Response:
+        hold_open.hold_open(
+            station=self.get_object(), actor=self.api_key, **self.validated_data(HoldOpenSerializer)
+        )
+        return self.respond_with(self.get_object())
+
+    @extend_schema(summary="Stop holding the door open")
+    @hold_open.mapping.delete
+    def end_hold_open(self, request: Request, pk: UUID) -> Response:
+        hold_open.end_hold_open(station=self.get_object(), actor=self.api_key)
         return Response(status=HTTPStatus.NO_CONTENT)
 
     @extend_schema(summary="Unlock the door by hand", request=UnlockSerializer)

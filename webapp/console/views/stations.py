@@ -4,7 +4,7 @@ from http import HTTPStatus
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -20,6 +20,12 @@ from webapp.core.addresses import site_address
 from webapp.stations import messaging, pairing, services
 from webapp.stations.led_calibration import calibrate_banks, is_complete
 from webapp.stations.models import Station
+
+_SIMULATED_INPUTS = {
+    "contact": "The door is open",
+    "exit": "The exit button is pressed",
+    "fire": "The fire alarm is sounding",
+}
 
 
 @requires(Right.ADMINISTER)
@@ -39,19 +45,31 @@ def station(request: StaffRequest, station_id: UUID) -> HttpResponse:
     if submit_form(form, services.change_station, station=station, actor=request.user):
         messages.success(request, "The settings are saved.")
         return redirect(station)
-    return render(request, "stations/station.html", {"form": form, "station": station})
+    context = {"form": form, "station": station, "simulated_inputs": _SIMULATED_INPUTS}
+    return render(request, "stations/station.html", context)
 
 
 @require_POST
 @requires(Right.ADMINISTER)
 def hold(request: StaffRequest, station_id: UUID) -> HttpResponse:
-    """Choose the wrist that a simulated station sees.
-
-    This lets the demo try an unattended station, which a preview would pause.
-    """
+    """Choose the wrist that a simulated station sees, without taking the station."""
     station = get_object_or_404(Station.objects.in_use(), pk=station_id)
     subject = request.POST.get("subject", "")[:100]
     messaging.from_thread(messaging.command(station, protocol.Hold(subject)))
+    return HttpResponse(status=HTTPStatus.NO_CONTENT)
+
+
+@require_POST
+@requires(Right.ADMINISTER)
+def simulate_input(
+    request: StaffRequest, station_id: UUID, name: protocol.DoorInput
+) -> HttpResponse:
+    simulated = Station.objects.in_use().filter(reported__are_inputs_simulated=True)
+    station = get_object_or_404(simulated, pk=station_id)
+    if name not in _SIMULATED_INPUTS:
+        raise Http404
+    command = protocol.SimulateInput(name, is_active="is_active" in request.POST)
+    messaging.from_thread(messaging.command(station, command))
     return HttpResponse(status=HTTPStatus.NO_CONTENT)
 
 
