@@ -7,7 +7,7 @@ from gpiozero.pins import local
 from devicebridge.cameras.base import Camera
 from devicebridge.cameras.folder import FolderCamera
 from devicebridge.cameras.pi import PiCamera
-from devicebridge.cameras.simulator import SimulatedCamera
+from devicebridge.cameras.simulator import NOBODY, SimulatedCamera
 from devicebridge.cameras.supervised import SupervisedCamera
 from devicebridge.cameras.usb import UsbCamera
 from devicebridge.errors import CameraError
@@ -42,5 +42,9 @@ def open_camera(source: str, lights: Lights, wiring: Wiring) -> Camera:
     if kind == "folder" and place:
         return FolderCamera(Path(place).expanduser(), lights)
     if kind == "simulator" and place:
-        return SimulatedCamera(Path(place).expanduser(), lights)
+        camera = SimulatedCamera(Path(place).expanduser(), lights)
+        if wiring.door_contact is not None:
+            # A door would try the first wrist at once.
+            camera.hold(NOBODY)
+        return camera
     raise CameraError(f"There is no camera '{source}'. Use pi, usb:N, folder:DIR or simulator:DIR.")

@@ -5,6 +5,7 @@ import tempfile
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from devicebridge.cameras import is_physical
 from devicebridge.config import Config
@@ -17,6 +18,9 @@ from webapp.cli.site import open_database
 from webapp.core.errors import Refusal
 from webapp.server import Server
 
+if TYPE_CHECKING:
+    from webapp.stations.models import Station
+
 _WRISTS = {
     "Ada's left wrist": 12,
     "Ada's right wrist": 16,
@@ -28,6 +32,13 @@ _WRISTS = {
 }
 _FRAMES_A_WRIST = 7
 _MOCK_WIRING = "relay = 26\nbanks = { 860 = 17, 740 = 22, 770 = 23, 880 = 27 }"
+_DOOR_WIRING = f"""{_MOCK_WIRING}
+door_contact = 19
+exit_button = 21
+fire_input = 12
+held_open_seconds = 10
+"""
+_DOOR_GROUP = "Demo door users"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -53,16 +64,28 @@ def run(options: Namespace) -> None:
             (folder / "wiring.toml").write_text(_MOCK_WIRING)
         open_database()
         link = server.address + _add_admin_and_station(server.address, folder / "station.json")
+        kiosk = (
+            None if options.camera else server.address + _add_door(server.address, folder / "door")
+        )
 
-        def start_station() -> None:
-            command = [sys.executable, "-m", "devicebridge", "run", "--camera", camera, "--verbose"]
-            bridge = subprocess.Popen([*command, "--config", folder / "station.json"])
+        def start_bridge(*arguments: str | Path) -> None:
+            command = [sys.executable, "-m", "devicebridge", "run", "--camera", camera]
+            bridge = subprocess.Popen([*command, *arguments])
             clean_up.callback(bridge.wait)
             clean_up.callback(bridge.terminate)
+
+        def start_stations() -> None:
+            start_bridge("--config", folder / "station.json", "--verbose")
             print(f"Sign in to the demo with this one-time link:\n\n  {link}\n")
+            if kiosk:
+                start_bridge("--config", folder / "door/station.json")
+                print(
+                    f"Work the simulated door under Stations, Demo door. It lets in those of the\n"
+                    f"group {_DOOR_GROUP}. Open its kiosk in a second window:\n\n  {kiosk}\n"
+                )
             print("Ctrl-C stops it, and deletes all its data.", flush=True)
 
-        server.run(when_ready=start_station)
+        server.run(when_ready=start_stations)
 
 
 def _simulator(folder: Path) -> str:
@@ -88,12 +111,34 @@ def _add_admin_and_station(address: str, station_file: Path) -> str:
     from webapp.accounts.roles import Role
     from webapp.accounts.services import add_staff, sign_in_path
     from webapp.audit.trail import SYSTEM
+
+    _add_paired_station("Demo station", address, station_file)
+    admin = add_staff(username="demo", password=None, role=Role.ADMIN, actor=SYSTEM)
+    return sign_in_path(staff=admin)
+
+
+def _add_door(address: str, folder: Path) -> str:
+    """Add an unattended station with every input of a door, and return its kiosk's link."""
+    from webapp.audit.trail import SYSTEM
+    from webapp.people.services import add_group
+    from webapp.stations.pairing import issue_kiosk_path
+    from webapp.stations.services import change_station
+
+    door = _add_paired_station("Demo door", address, folder / "station.json")
+    (folder / "wiring.toml").write_text(_DOOR_WIRING)
+    group = add_group(name=_DOOR_GROUP, actor=SYSTEM)
+    wanted = door.settings | {"is_unattended": True, "allowed_groups": [group]}
+    change_station(station=door, actor=SYSTEM, **wanted)
+    return issue_kiosk_path(station=door, actor=SYSTEM)
+
+
+def _add_paired_station(name: str, address: str, station_file: Path) -> "Station":
+    from webapp.audit.trail import SYSTEM
     from webapp.stations import pairing
     from webapp.stations.services import add_station
 
-    code = pairing.issue_code(station=add_station(name="Demo station", actor=SYSTEM), actor=SYSTEM)
-    paired = pairing.redeem_code(code=code)
+    station = add_station(name=name, actor=SYSTEM)
+    paired = pairing.redeem_code(code=pairing.issue_code(station=station, actor=SYSTEM))
     assert paired
     Config(address, paired.station, paired.credential).save(station_file)
-    admin = add_staff(username="demo", password=None, role=Role.ADMIN, actor=SYSTEM)
-    return sign_in_path(staff=admin)
+    return station

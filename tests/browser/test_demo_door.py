@@ -1,0 +1,84 @@
+"""The demo's door and its kiosk, in a real browser."""
+
+from playwright.sync_api import expect
+
+from tests.browser import steps
+from tests.support.processes import LINK, Process
+
+
+class Network:
+    """Stands between a page and its sockets, and can lose everything without closing them."""
+
+    is_down = False
+
+    def __init__(self, page):
+        page.route_web_socket("**/ws/**", self._relay)
+
+    def _relay(self, page_end):
+        server_end = page_end.connect_to_server()
+        page_end.on_message(lambda message: self.is_down or server_end.send(message))
+        server_end.on_message(lambda message: self.is_down or page_end.send(message))
+
+
+def test_the_kiosk_and_the_log_follow_what_happens_at_the_demo_door(page, snap, tmp_path):
+    def expect_kiosk(words):
+        expect(kiosk.get_by_role("heading")).to_have_text(words)
+
+    def expect_door(words):
+        expect(page.locator("[data-live=door]")).to_contain_text(words)
+
+    with Process("carpus", "demo", "--port", 0, folder=tmp_path) as demo:
+        page.goto(demo.wait_for(LINK))
+        kiosk = page.context.new_page()
+        network = Network(kiosk)
+        kiosk.goto(demo.wait_for(r"http://\S+/kiosk/\S+"))
+        expect_kiosk("Hold up your wrist")
+
+        page.get_by_label("Station", exact=True).select_option(label="Demo door")
+        expect(page.get_by_text("This door is working by itself")).to_be_visible()
+        snap("door-watched")
+        steps.press(page, "Take over the door")
+        expect(page.locator("[data-advice]")).to_contain_text("No wrist is in view")
+        expect_kiosk("In use by staff")
+        snap("door-taken")
+        steps.press(page, "Hand it back")
+        expect(page.get_by_text("This door is working by itself")).to_be_visible()
+
+        steps.go_to(page, "Stations")
+        page.get_by_role("link", name="Demo door").click()
+        page.get_by_label("The door is open").check()
+        expect_door("Open")
+        page.get_by_label("The fire alarm is sounding").check()
+        page.get_by_label("The exit button is pressed").check()
+        expect_kiosk("Fire alarm")
+        expect_door("Unlocked")
+        snap("demo-door")
+        for switch in ("exit button is pressed", "door is open", "fire alarm is sounding"):
+            page.get_by_label(f"The {switch}").uncheck()
+
+        page.get_by_role("link", name="Hold open").click()
+        page.locator("tr", has_text="Demo door").get_by_role("link", name="Hold open").click()
+        page.get_by_label("Reason").fill("A delivery")
+        snap("hold-open")
+        steps.press(page, "Hold it open")
+        expect(page.get_by_text("Held open until")).to_be_visible()
+        expect_kiosk("Come in")
+        snap("held-open")
+        steps.press(page, "End now")
+        expect_kiosk("Hold up your wrist")
+
+        network.is_down = True
+        steps.go_to(page, "Logs", "Door log")
+        for line in (
+            "Forced open",
+            "Exit button pressed",
+            "Fire alarm over",
+            "Shut again",
+            "A delivery",
+            "No longer held open",
+        ):
+            expect(page.locator("tbody tr", has_text=line)).to_have_count(1)
+        snap("door-events")
+        expect_kiosk("Out of service")
+        network.is_down = False
+        expect_kiosk("Hold up your wrist")
