@@ -5,7 +5,7 @@ import { clearVerdict, notePresence, notePreviewLost } from "./verdict.js";
 
 const WATCH_EVERY_MS = 2000;
 const RECONNECT_AFTER_MS = 1500;
-// A page that nobody uses lets go of the station, for other operators and for unattended use.
+// A page that nobody uses lets go of the station, for other operators.
 const IDLE_AFTER_MS = 120_000;
 
 const panel = document.querySelector("[data-preview]");
@@ -14,11 +14,12 @@ const [picture, subjects, captureButton] = ["picture", "subjects", "capture"].ma
 const automatic = part("automatic") && captureByItself(part("automatic"), captureButton);
 
 let socket = null;
-// Watching pauses an unattended door, so that waits for the operator to ask.
-let lastUsed = "waits" in panel.dataset ? 0 : Date.now();
+let lastUsed = Date.now();
+// The server says when a door goes back to work, so its page need not let go.
+let isDoor = false;
 let isReady = false;
 
-const isWanted = () => !document.hidden && Date.now() - lastUsed < IDLE_AFTER_MS;
+const isWanted = () => !document.hidden && (isDoor || Date.now() - lastUsed < IDLE_AFTER_MS);
 
 function send(message) {
   if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
@@ -36,10 +37,26 @@ function show(label, tone, explanation = "") {
   notePreviewLost();
 }
 
+function showDoor({ is_unattended: isWorking, seconds_left: left }) {
+  const isTaken = Number.isInteger(left);
+  isDoor = Boolean(isWorking) || isTaken;
+  part("door").hidden = !isDoor;
+  part("hand-back").hidden = !isTaken;
+  part("take").textContent = isTaken ? "Keep it longer" : "Take over the door";
+  part("time-left").textContent = isTaken
+    ? `The door lets nobody in by itself. It goes back to work within ${Math.max(1, Math.ceil(left / 60))} min, or when you leave.`
+    : "While you have it, for a few minutes at most, the door lets nobody in by itself.";
+  if (isWorking) part("simulator").hidden = true;
+}
+
 function showStatus(status) {
+  showDoor(status);
+  if (status.is_unattended && !status.fault) {
+    return show("Unattended", "success", "This door is working by itself. Take it over to see its picture and to capture.");
+  }
   if (status.taken) return show("In use", "warning", status.taken);
   if (status.is_unpaired) return show("Not paired", "", "This station has been revoked. An admin can pair it again.");
-  if (!status.online) {
+  if (status.online === false) {
     return show("Offline", "error", "This station is offline. Check its power and its network.");
   }
   if (status.fault) return show("Camera fault", "error", status.fault);
@@ -90,6 +107,8 @@ function wake() {
 }
 
 picture.onload = picture.onerror = () => send({ type: "next" });
+part("take").onclick = () => send({ type: "take" });
+part("hand-back").onclick = () => send({ type: "hand_back" });
 subjects.onchange = () => {
   send({ type: "hold", subject: subjects.value });
   clearVerdict();
@@ -103,7 +122,7 @@ part("stations")?.addEventListener("change", ({ target }) => {
 for (const event of ["pointerdown", "keydown"]) panel.addEventListener(event, wake);
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) socket?.close();
-  else if (lastUsed) wake();
+  else wake();
 });
 setInterval(() => (isWanted() ? send({ type: "watch" }) : socket?.close()), WATCH_EVERY_MS);
 
@@ -116,5 +135,4 @@ captureButton.form.addEventListener("htmx:afterRequest", () => {
   (document.querySelector("#outcome [autofocus]") ?? captureButton).focus();
 });
 
-if (!lastUsed) show("Unattended", "", "This door is working by itself. Tap to take it over.");
 connect();

@@ -119,14 +119,16 @@ def test_guided_enrolment_calibration_and_an_unattended_door(page, snap, tmp_pat
         present("A print round an arm", "Try again")
 
         steps.go_to(page, "Identify")
+        page.get_by_label("Station", exact=True).select_option(label="Demo station")
         expect(page.get_by_text("This door is working by itself")).to_be_visible()
-        page.get_by_text("This door is working by itself").click()
+        steps.press(page, "Take over the door")
         page.get_by_label("Capture by itself").uncheck()
         page.get_by_label("Held up").select_option("A screen")
         steps.capture(page)
         expect(page.locator("#outcome")).to_contain_text("did not follow the LEDs")
 
         steps.go_to(page, "Unlock")
+        page.get_by_label("Station").select_option(label="Demo station")
         page.get_by_label("Reason").fill("Visitor with a bandage")
         page.get_by_role("button", name="Unlock").click()
         expect(page.get_by_text("Demo station was unlocked at")).to_be_visible()

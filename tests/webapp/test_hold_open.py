@@ -1,8 +1,9 @@
-"""Holding a door open, and the events that a bridge reports."""
+"""Holding a door open, taking it over, and the events that a bridge reports."""
 
 import asyncio
 import time
 import uuid
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -13,9 +14,11 @@ from django.utils import timezone
 from devicebridge import protocol
 from tests.webapp.conftest import Api, refusal
 from tests.webapp.test_doors import Bridge
+from webapp.accounts.models import Staff
+from webapp.core.errors import Refusal
 from webapp.doors.events import record_event
 from webapp.doors.hold_open import next_lease
-from webapp.stations import pairing
+from webapp.stations import holding, pairing
 from webapp.stations.models import HoldOpen, Station, StationEvent
 
 
@@ -126,3 +129,18 @@ def test_an_unlock_whose_confirmation_was_lost_is_confirmed_from_the_journal(doo
     report = protocol.DoorEvent(event.pk, "unlocked", 0, 0, is_time_certain=False)
     record_event(station=door, report=report, bridge_clock=0)
     assert logged() == [("unlock", True)]
+
+
+@pytest.mark.parametrize(("seconds_between_uses", "seconds_kept"), [(7, 294), (9, 0)])
+def test_a_taken_door_goes_back_to_work_however_busy_its_page_is(
+    door, seconds_between_uses, seconds_kept
+):
+    operator, kept = Staff.objects.create(username="olga"), 0
+    with time_machine.travel(timezone.now(), tick=False) as clock:
+        holding.take_over(station=door, session_key="page", staff=operator)
+        for second in range(seconds_between_uses, 400, seconds_between_uses):
+            clock.shift(seconds_between_uses)
+            with suppress(Refusal):
+                holding.take(station=door, session_key="page", name="olga")
+                kept = second
+        assert (kept, Station.objects.get().is_taken) == (seconds_kept, False)

@@ -2,17 +2,22 @@
 
 import json
 import re
+import socket
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import httpx
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from benchmarks.browser import Browser
+from benchmarks.running_site import Api
 from devicebridge import link, protocol
 from devicebridge.errors import RefusedError
+from tests.support import fake_pi
 from tests.support.frames import ADA, png, saved
 from tests.support.processes import LINK, Process, eventually
 
@@ -147,6 +152,61 @@ def test_two_operators_cannot_take_one_station(server, browser, station):
                     or "online" in json.loads(second.recv(30))["status"]
                 )
             )
+
+
+def test_a_door_is_taken_only_on_purpose_and_is_handed_back(browser, station):
+    station_id, bridge = station
+    page = f"/stations/{station_id}/"
+    browser.submit(page, name=station_id, is_unattended="on")
+    assert _command(bridge, protocol.Settings).unattended
+    with browser.watch(station_id) as viewer:
+        for request in ("watch", "wake"):
+            viewer.send(json.dumps({"type": request}))
+        assert [_status(viewer.recv(30))["is_unattended"] for _ in "12"] == [True, True]
+        assert "Take it over" in browser.submit("/identify/try/", station=station_id).text
+        with pytest.raises(TimeoutError):
+            bridge.recv(0.1)
+        viewer.send('{"type": "take"}')
+        assert 200 < _status(viewer.recv(30))["seconds_left"] <= 300
+        assert protocol.decode_command(bridge.recv(30)) == protocol.Watch()
+        assert "root has taken over this door" in browser.get(page).text
+        viewer.send('{"type": "hand_back"}')
+        _command(bridge, protocol.Unwatch)
+        assert "has taken over" not in browser.get(page).text
+
+
+def test_a_door_reports_what_happened_without_the_server_once_and_with_its_time(browser, tmp_path):
+    station_id, config = browser.add_station(uuid.uuid4().hex)
+    (tmp_path / "wrist.png").write_bytes(png(ADA, 0))
+    # Nothing pulls the stand-in's pin down, which is an alarm.
+    (tmp_path / "wiring.toml").write_text("relay = 26\nfire_input = 12")
+    command = ("python", fake_pi.__file__, "run", "--config", "station.json")
+    journal = tmp_path / "station.events.json"
+
+    def noted():
+        entries = json.loads(journal.read_text())["entries"] if journal.exists() else {}
+        return sorted(entry["kind"] for entry in entries.values())
+
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        away = replace(config, server=f"http://127.0.0.1:{not_listening.getsockname()[1]}")
+        away.save(tmp_path / "station.json")
+        with Process(*command, folder=tmp_path) as bridge:
+            eventually(lambda: noted() == ["fire", "outage"])
+            bridge.popen.kill()
+    unanswered, restarted_at = journal.read_bytes(), datetime.now(UTC)
+    config.save(tmp_path / "station.json")
+    # The second time, the bridge has lost the server's answers.
+    for _ in "12":
+        journal.write_bytes(unanswered)
+        with Process(*command, folder=tmp_path):
+            eventually(lambda: noted() == [])
+    page = browser.submit("/settings/api-keys/", name=station_id, role="auditor").text
+    with Api(browser.address, re.search(r"key_\w{40}", page)[0]) as api:
+        events = api.get("door-events/").json()["results"]
+    events = [event for event in events if event["station"] == station_id]
+    assert sorted(event["kind"] for event in events) == ["fire", "outage"]
+    assert all(datetime.fromisoformat(event["created_at"]) < restarted_at for event in events)
 
 
 def test_preview_frames_bring_guidance_that_keeps_the_leds_lit(browser, station):

@@ -5,7 +5,7 @@ import tempfile
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from devicebridge.cameras import is_physical
 from devicebridge.config import Config
@@ -127,7 +127,7 @@ def _add_door(address: str, folder: Path) -> str:
     door = _add_paired_station("Demo door", address, folder / "station.json")
     (folder / "wiring.toml").write_text(_DOOR_WIRING)
     group = add_group(name=_DOOR_GROUP, actor=SYSTEM)
-    wanted = door.settings | {"is_unattended": True, "allowed_groups": [group]}
+    wanted: dict[str, Any] = door.settings | {"is_unattended": True, "allowed_groups": [group]}
     change_station(station=door, actor=SYSTEM, **wanted)
     return issue_kiosk_path(station=door, actor=SYSTEM)
 

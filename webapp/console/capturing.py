@@ -31,14 +31,13 @@ def station_choice(request: StaffRequest) -> dict[str, Any]:
     if "station" in request.GET:
         request.session["station"] = request.GET["station"]
     chosen = request.session.get("station")
-    # Watching a door would pause it, so a desk comes first.
+    # A door must be taken over before it captures, so a desk comes first.
     station = max(
         stations,
         key=lambda s: (str(s.pk) == chosen, not s.is_unattended, s.is_online),
         default=None,
     )
-    is_unasked_door = station is not None and station.is_unattended and str(station.pk) != chosen
-    return {"stations": stations, "station": station, "is_unasked_door": is_unasked_door}
+    return {"stations": stations, "station": station}
 
 
 def take_station(request: StaffRequest, station_id: UUID) -> Station:

@@ -3,11 +3,15 @@
 The browser sends JSON with a `type`: `watch` every two seconds, `next` when it has shown a frame,
 `wake` when the operator acts, and `hold` with a `subject` for the simulator. It gets JPEG frames,
 and JSON that has either a `status` or `guidance`.
+
+An unattended door goes on working, and gives no frames, until the browser sends `take`. It works
+again after `hand_back`, or when the time is up.
 """
 
 import asyncio
 import json
 import time
+from contextlib import suppress
 from typing import Annotated, Any
 from weakref import WeakSet
 
@@ -15,6 +19,7 @@ import msgspec
 from channels.auth import get_user
 from channels.db import database_sync_to_async
 from django.conf import settings
+from django.utils import timezone
 
 from devicebridge import protocol
 from ml.engine.guide import Guide
@@ -27,6 +32,7 @@ from webapp.audit.models import Action
 from webapp.core.engine import engine
 from webapp.core.errors import Refusal
 from webapp.core.models import SiteRecord
+from webapp.core.tokens import digest
 from webapp.sockets.base import SocketConsumer
 from webapp.stations import holding, messaging
 from webapp.stations.guidance import SECONDS_BETWEEN_GUIDANCE, guide_frame
@@ -46,6 +52,7 @@ class ViewerConsumer(SocketConsumer):
     station: Station
     is_open = False
     has_station = False
+    is_audited = False
     # A viewer has one frame on its way and one waiting. Others are dropped, never queued.
     is_busy = False
     waiting_frame: bytes | None = None
@@ -61,7 +68,6 @@ class ViewerConsumer(SocketConsumer):
             return
         self.station, self.is_open, self.guide = station, True, Guide(engine())
         self.site = await SiteRecord.objects.aget()
-        await database_sync_to_async(trail.record)(operator, Action.PREVIEW_WATCHED, station)
         await self.accept()
         await self._watch(operator)
         await self._command(protocol.KeepLit())
@@ -82,6 +88,13 @@ class ViewerConsumer(SocketConsumer):
             await self._send_waiting_frame()
         elif request.type == "watch" and (operator := await self._operator()):
             await self._watch(operator)
+        elif request.type == "take" and (operator := await self._operator()):
+            await self._take_over(operator)
+        elif request.type == "hand_back" and (operator := await self._operator()):
+            await database_sync_to_async(holding.hand_back)(
+                station=self.station, session_key=self.session_key
+            )
+            await self._watch(operator)
         elif request.type == "wake":
             await self._command(protocol.KeepLit())
         elif request.type == "hold":
@@ -97,7 +110,7 @@ class ViewerConsumer(SocketConsumer):
         if not await self._operator():
             await self._hang_up()
         elif self.has_station and event["status"]["online"]:
-            await self._tell(status=event["status"])
+            await self._tell(status=event["status"] | {"seconds_left": self._seconds_left()})
         elif self.has_station:
             await self.station.arefresh_from_db()
             await self._tell_why_offline()
@@ -119,15 +132,30 @@ class ViewerConsumer(SocketConsumer):
             user if user.may_use_station(self.scope["url_route"]["kwargs"]["station_id"]) else None
         )
 
+    async def _take_over(self, operator: Staff) -> None:
+        # If someone else has it, watching says so.
+        with suppress(Refusal):
+            await database_sync_to_async(holding.take_over)(
+                station=self.station, session_key=self.session_key, staff=operator
+            )
+        await self._watch(operator)
+        await self._command(protocol.KeepLit())
+
     async def _watch(self, operator: Staff) -> None:
+        await self.station.arefresh_from_db()
         try:
             await database_sync_to_async(holding.take)(
                 station=self.station, session_key=self.session_key, name=str(operator)
             )
         except Refusal as refusal:
             await self._leave()
-            await self._tell(status={"taken": refusal.message})
+            await self._tell_why_not(refusal)
             return
+        if not self.is_audited:
+            self.is_audited = True
+            await database_sync_to_async(trail.record)(
+                operator, Action.PREVIEW_WATCHED, self.station
+            )
         self.has_station = True
         _watchers.add(self)
         await self.join(self.station.viewer_group)
@@ -136,6 +164,23 @@ class ViewerConsumer(SocketConsumer):
             await self._command(protocol.Watch())
         else:
             await self._tell_why_offline()
+
+    async def _tell_why_not(self, refusal: Refusal) -> None:
+        station = self.station
+        if not station.works_unattended:
+            await self._tell(status={"taken": refusal.message})
+        elif not station.is_online:
+            await self._tell_why_offline()
+        elif station.is_taken and station.holder != digest(self.session_key):
+            await self._tell(status={"taken": f"{station.holder_name} is using {station}."})
+        else:
+            await self._tell(status={"is_unattended": True, "fault": station.reported.get("fault")})
+
+    def _seconds_left(self) -> int | None:
+        """How long a door that has been taken over stays so."""
+        if not (self.station.works_unattended and (until := self.station.taken_until)):
+            return None
+        return max(0, round((until - timezone.now()).total_seconds()))
 
     async def _tell_why_offline(self) -> None:
         cause = {} if self.station.credential_digest else {"is_unpaired": True}

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from http import HTTPStatus
 from uuid import uuid4
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from devicebridge import protocol
-from webapp.accounts.models import ApiKey
+from webapp.accounts.models import ApiKey, Staff
+from webapp.audit import trail
+from webapp.audit.models import Action
 from webapp.core.clock import time_ahead
+from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.core.models import row_reference
 from webapp.core.tokens import digest
@@ -21,25 +24,51 @@ from webapp.stations.models import LEASE, Station
 
 # Long enough for the operator's next page to load.
 _GRACE = timedelta(seconds=3)
+TAKEN_FOR = timedelta(minutes=5)
 
 
 def take(*, station: Station, session_key: str, name: str) -> None:
-    """Take the station, or keep it for a little longer."""
-    _take(station, digest(session_key), name)
+    """Take a desk's station, or keep a station for a little longer.
+
+    An unattended door is only ever kept, once it has been taken over.
+    """
+    if not station.works_unattended:
+        _take(station, digest(session_key), name)
+        return
+    taken = _held_by(session_key, station).filter(taken_until__range=time_ahead(TAKEN_FOR))
+    if not taken.update(held_until=timezone.now() + LEASE):
+        message = f"{station} is working by itself. Take it over before you capture there."
+        raise Refusal("door_not_taken", message, HTTPStatus.CONFLICT)
 
 
-def _take(station: Station, holder: str, name: str) -> None:
+@write_transaction()
+def take_over(*, station: Station, session_key: str, staff: Staff) -> None:
+    """Stop an unattended door for a few minutes, so that an operator can capture there."""
+    _take(station, digest(session_key), str(staff), timezone.now() + TAKEN_FOR)
+    trail.record(staff, Action.DOOR_TAKEN, station)
+
+
+def hand_back(*, station: Station, session_key: str) -> None:
+    _held_by(session_key, station).update(taken_until=None, held_until=None)
+
+
+def _held_by(session_key: str, station: Station) -> QuerySet[Station]:
+    return Station.objects.filter(
+        pk=station.pk, holder=digest(session_key), held_until__range=time_ahead(LEASE)
+    )
+
+
+def _take(station: Station, holder: str, name: str, until: datetime | None = None) -> None:
     now = timezone.now()
     row = Station.objects.filter(pk=station.pk)
     free = row.filter(Q(holder=holder) | ~Q(held_until__range=time_ahead(LEASE)))
-    if not free.update(holder=holder, holder_name=name, held_until=now + LEASE):
+    if not free.update(holder=holder, holder_name=name, held_until=now + LEASE, taken_until=until):
         message = f"{row.get().holder_name} is using {station}. It is yours when they leave it."
         raise Refusal("station_taken", message, HTTPStatus.CONFLICT)
 
 
 def release(*, station: Station, session_key: str) -> None:
-    held = Station.objects.filter(pk=station.pk, holder=digest(session_key))
-    held.update(held_until=timezone.now() + _GRACE)
+    _held_by(session_key, station).update(held_until=timezone.now() + _GRACE)
 
 
 @dataclass(frozen=True)
