@@ -11,12 +11,13 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webapp.settings")
 pages = WSGIMiddleware(get_wsgi_application(), workers=48)  # type: ignore[arg-type]
 
 # These need Django's apps loaded.
+from webapp.api.person_paths import EncodedSlashMiddleware  # noqa: E402
 from webapp.core.request_limits import RequestLimitMiddleware  # noqa: E402
 from webapp.sockets.routing import socket_patterns  # noqa: E402
 
 application = ProtocolTypeRouter(
     {
-        "http": RequestLimitMiddleware(pages),
+        "http": RequestLimitMiddleware(EncodedSlashMiddleware(pages)),
         "websocket": CookieMiddleware(URLRouter(socket_patterns)),
     }
 )

@@ -4,10 +4,11 @@ import json
 
 from django.urls import get_resolver
 
-from tests.support.frames import ADA, png
+from tests.support.frames import ADA, BEN, png
 from tests.webapp.conftest import refusal, upload
 from tests.webapp.test_access import CALLS, _routes
 from webapp.accounts.models import Staff
+from webapp.api.urls import urlpatterns
 from webapp.audit.models import Event
 from webapp.people.models import Person
 
@@ -85,3 +86,20 @@ def test_a_change_to_a_read_only_field_is_refused(api, api_as):
     assert "id:" in named(api.call("post", "people/", id=ada["id"], external_id="2", name="Ben"))
     assert api_as("operator").call("patch", path, **ada | {"is_suspended": True}).status_code == 403
     assert api.call("patch", path, id=ada["id"], name="Ada").json() == ada
+
+
+def test_an_external_id_stands_wherever_a_person_is_named(api):
+    ada, ben = api.enrolled("Ada", ADA), api.enrolled("Ben", BEN)
+    for rest in ("", "enrolments/"):
+        assert api.read(f"people/external_id:ID-ADA/{rest}") == api.read(f"people/{ada}/{rest}")
+    assert api.call("patch", "people/external_id:id-Ada/", external_id=ben).json()["id"] == ada
+    assert api.read(f"people/{ben}/")["name"] == "Ben"
+    assert api.call("post", f"people/external_id:{ben}/consent/").json()["name"] == "Ada"
+    assert api.get("/api/v1/people/external_id:id-Ada/enrolments/").status_code == 404
+    assert api.read("audit/", external_id=ben) == api.read("audit/", subject=f"person:{ada}")
+    found = api.identify(png(BEN, 2)).json()
+    assert [each["external_id"] for each in found["candidates"]] == ["id-Ben", ben]
+    assert api.read("attempts/")["results"] == [found]
+    people_paths = [route for route in map(str, urlpatterns) if "'people/<" in route]
+    assert people_paths
+    assert all("people/<person:" in route for route in people_paths)

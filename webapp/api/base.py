@@ -17,10 +17,12 @@ from rest_framework.viewsets import GenericViewSet
 from webapp.accounts.models import ApiKey
 from webapp.accounts.roles import Right
 from webapp.api.inputs import Inputs, inputs_of
+from webapp.api.person_paths import ExternalId
 from webapp.core import idempotency
 from webapp.core.errors import Refusal, gone
 from webapp.core.models import IdempotencyRecord, row_reference
 from webapp.core.tokens import body_digest, digest
+from webapp.people.search import person_with_id
 
 
 def job_response(data: dict[str, Any], finished: int | None) -> Response:
@@ -70,6 +72,9 @@ class ApiViewSet(GenericViewSet[Any]):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
+        for name, value in kwargs.items():
+            if isinstance(value, ExternalId):
+                self.kwargs[name] = person_with_id(value, self.api_key).pk
         inputs = self.inputs
         inputs.check_query(request.query_params)
         if not inputs.fields:

@@ -1,8 +1,9 @@
 """The address of every call under /api/v1/."""
 
-from django.urls import path
+from django.urls import path, register_converter
 from rest_framework.routers import SimpleRouter
 
+from webapp.api.person_paths import PersonConverter
 from webapp.api.views import (
     access,
     accounts,
@@ -18,12 +19,14 @@ from webapp.api.views import (
 from webapp.api.views.lockdown import LockdownViewSet
 from webapp.api.views.site import SiteViewSet
 
+register_converter(PersonConverter, "person")
+
 router = SimpleRouter(use_regex_path=False)
 router.register("verify", attempts.VerifyViewSet, "verify")
 router.register("identify", attempts.IdentifyViewSet, "identify")
 router.register("attempts", attempts.AttemptViewSet, "attempt")
 router.register("people", people.PersonViewSet)
-router.register("people/<uuid:person_id>/enrolments", enrolments.EnrolmentViewSet)
+router.register("people/<person:person_id>/enrolments", enrolments.EnrolmentViewSet)
 router.register("duplicates", enrolments.DuplicateViewSet)
 router.register("replacements", enrolments.ReplacementViewSet)
 router.register("groups", people.GroupViewSet)

@@ -120,11 +120,13 @@ def _post(delivery: Delivery) -> tuple[bool, str]:
 
 def _payload(attempt: Attempt) -> str:
     matched = attempt.person if attempt.matched_person_id else None
+    claimed = attempt.person if attempt.claimed_id else None
     data = {
         **{name: getattr(attempt, name) for name in ("id", "kind", "decision", "reason")},
         "person": attempt.matched_person_id,
         "external_id": matched and matched.external_id,
         "claimed": attempt.claimed_id,
+        "claimed_external_id": claimed and claimed.external_id,
         "station": attempt.station_id,
         "expires_at": attempt.created_at + timedelta(seconds=settings.UNLOCK_WITHIN_SECONDS),
     }

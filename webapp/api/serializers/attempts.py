@@ -1,5 +1,6 @@
 from contextlib import suppress
 from copy import copy
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -36,6 +37,7 @@ class FlagSerializer(serializers.Serializer[Any]):
 
 class CandidateSerializer(serializers.Serializer[Any]):
     person = serializers.UUIDField()
+    external_id = serializers.CharField()
     score = serializers.FloatField()
 
 
@@ -83,8 +85,24 @@ class AttemptSerializer(serializers.Serializer[Any]):
     def to_representation(self, instance: Attempt) -> dict[str, Any]:
         fields = super().to_representation(instance) | {"decision": instance.decision or None}
         # With a score to watch, an impostor could climb towards a match.
-        may_review = Right.REVIEW in self.context["request"].user.rights
-        return dict(fields if may_review else fields | _FOR_REVIEWERS)
+        if Right.REVIEW not in self.context["request"].user.rights:
+            return fields | _FOR_REVIEWERS
+        known = self._external_ids_of_candidates
+        candidates = [each for each in instance.candidates if each["person"] in known]
+        return fields | {
+            "candidates": [each | {"external_id": known[each["person"]]} for each in candidates]
+        }
+
+    @cached_property
+    def _external_ids_of_candidates(self) -> dict[str, str]:
+        """Read those of a whole page at once. A verify has only the one that it has read."""
+        attempts: Any = self.parent.instance if self.parent else [self.instance]
+        known = {str(each.person_id): own for each in attempts if (own := _external_id_in(each))}
+        wanted = {
+            each["person"] for attempt in attempts for each in attempt.candidates
+        } - known.keys()
+        others = Person.objects.filter(pk__in=wanted).values_list("pk", "external_id")
+        return known | {str(pk): external_id for pk, external_id in others}
 
     def get_person(self, attempt: Attempt) -> UUID | None:
         return attempt.matched_person_id

@@ -2,7 +2,19 @@ from typing import Any
 
 from rest_framework import serializers
 
+from webapp.audit.filters import EventFilter
 from webapp.audit.models import Event
+
+
+class EventOrPersonFilter(EventFilter):
+    external_id = serializers.CharField(
+        required=False, help_text="A person, in place of `subject`."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs.keys() >= {"external_id", "subject"}:
+            raise serializers.ValidationError({"subject": "Give either this or external_id."})
+        return dict(super().validate(attrs))
 
 
 class EventSerializer(serializers.ModelSerializer[Event]):

@@ -9,21 +9,28 @@ from rest_framework.response import Response
 
 from webapp.accounts.roles import Right
 from webapp.api.base import ApiViewSet
-from webapp.api.serializers.audit import EventSerializer, VerdictSerializer
+from webapp.api.serializers.audit import EventOrPersonFilter, EventSerializer, VerdictSerializer
 from webapp.audit import verification
-from webapp.audit.filters import EventFilter, find_events
+from webapp.audit.filters import find_events
 from webapp.audit.models import Event
+from webapp.core.models import row_reference
+from webapp.people.search import person_with_id
 from webapp.reports.sentences import sentences_of
 
 
-@extend_schema_view(list=extend_schema(summary="Read the audit log", parameters=[EventFilter]))
+@extend_schema_view(
+    list=extend_schema(summary="Read the audit log", parameters=[EventOrPersonFilter])
+)
 class AuditViewSet(mixins.ListModelMixin, ApiViewSet):
     queryset = Event.objects.none()
     serializer_class = EventSerializer
     rights = Right.REVIEW
 
     def get_queryset(self) -> QuerySet[Event]:
-        return find_events(**self.validated_data(EventFilter))
+        chosen = self.validated_data(EventOrPersonFilter)
+        if "external_id" in chosen:
+            chosen["subject"] = row_reference(person_with_id(chosen.pop("external_id")))
+        return find_events(**chosen)
 
     def paginate_queryset(self, queryset: Any) -> list[Any]:
         events = list(super().paginate_queryset(queryset) or ())

@@ -60,6 +60,7 @@ class PersonViewSet(
 ):
     queryset = Person.objects.none()
     serializer_class = PersonSerializer
+    lookup_value_converter = "person"
     rights = {
         **dict.fromkeys(["list", "retrieve"], Right.SEE_PEOPLE),
         **dict.fromkeys(["partial_update", "consent", "reset_tries"], Right.OPERATE),
