@@ -13,9 +13,11 @@ from tests.webapp.conftest import outcome, refusal, upload
 from tests.webapp.test_access import PAGES, _is_accepted, _routes
 from tests.webapp.test_forms import hidden_fields
 from tests.webapp.test_replay import lost_afterwards
+from webapp import cli
 from webapp.accounts.models import ApiKey, Staff
 from webapp.attempts.models import Attempt
 from webapp.backups.restore import promote
+from webapp.core.tokens import digest
 from webapp.stations.models import Station
 from webapp.urls import urlpatterns
 
@@ -102,6 +104,7 @@ def test_a_group_limit_hides_everybody_else(api, api_as, operator_with):
         key.enrol(ben, png(BEN, 2)),
         key.call("patch", f"people/{ben}/", name="Eve"),
         key.call("post", f"people/{ben}/consent/"),
+        key.call("get", "people/external_id:id-Benedict/enrolments/"),
     ):
         assert refusal(answer) == (404, "not_found")
     assert key.call("post", "people/", external_id="3", name="Eve").status_code == 403
@@ -149,6 +152,29 @@ def test_a_key_is_made_with_its_limits_or_not_at_all(api, signed_in_as, doors):
     assert "Expires 3 Feb 2091, 17:00" in page
     stale = admin.post("/settings/api-keys/", {"name": "Ward", "group_ids": 7, **form})
     assert "not one of the available choices" in stale.text
+
+
+def test_the_command_line_makes_a_key_with_limits(api, doors, monkeypatch, capsys):
+    def create(*options):
+        monkeypatch.setattr("sys.argv", ["carpus", "api-key", "create", "Desk", "--role", *options])
+        return cli.main(), capsys.readouterr()
+
+    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "tests.settings")
+    group = api.call("post", "groups/", name="Patients").json()["id"]
+    for wrong, cause in (
+        (("operator", "--station", "Ward"), "There are: Lobby"),
+        (("operator", "--group", ""), "No group"),
+        (("recogniser", "--door", "Lobby"), "Only an operator"),
+        (("operator", "--expires", "3/2/2091"), "2030-12-31"),
+        (("operator", "--expires", "2020-01-01"), "already passed"),
+    ):
+        status, told = create(*wrong)
+        assert (status, told.out, cause in told.err, ApiKey.objects.count()) == (2, "", True, 1)
+    limits = ("--station", "lobby", "--station", doors[1], "--group", "Patients", "--door", "Lobby")
+    _, told = create("operator", *limits, "--expires", "2091-02-03")
+    key = ApiKey.objects.get(digest=digest(told.out.strip()))
+    assert (key.station_ids, key.group_ids, key.door_ids) == (sorted(doors), [group], doors[:1])
+    assert f"{timezone.localtime(key.expires_at):%F %R}" == "2091-02-03 23:59"
 
 
 def test_a_limit_outlasts_a_restore(api, operator_with, doors):
