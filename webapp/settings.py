@@ -223,6 +223,12 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
     "SCHEMA_PATH_PREFIX": "/api/v1",
+    "PATH_CONVERTER_OVERRIDES": {
+        "person": {
+            "type": "string",
+            "description": "A person's `id`, or `external_id:` followed by your own ID for them.",
+        }
+    },
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
     "SERVE_AUTHENTICATION": [
@@ -231,7 +237,7 @@ SPECTACULAR_SETTINGS = {
     ],
     "POSTPROCESSING_HOOKS": [
         "webapp.api.schema.add_errors_and_idempotency_key",
-        "webapp.api.schema.send_lists_as_repeated_fields",
+        "webapp.api.schema.declare_one_body_format",
     ],
 }
 

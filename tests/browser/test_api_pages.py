@@ -11,6 +11,7 @@ from benchmarks.running_site import running_site
 from ml.images import encode_png
 from tests.browser import steps
 from tests.support.bridges import station_showing
+from tests.support.frames import BEN, png
 from tests.support.provider import running_provider
 
 
@@ -31,25 +32,49 @@ def test_the_kiosk_guides_while_a_program_waits(site, page, snap, tmp_path):
         site.api.delete(f"stations/{station}/capture/")
 
 
-def test_the_reference_page_sends_two_methods(site, page):
+def test_the_reference_page_sends_every_kind_of_call(site, page):
+    def try_out(summary):
+        call = page.locator(".opblock").filter(has=page.get_by_text(summary, exact=True))
+        call.get_by_text(summary, exact=True).click()
+        call.get_by_role("button", name="Try it out").click()
+        return call
+
+    def execute(call, path=None):
+        if path:
+            call.locator("[data-param-in=path] input").fill(path)
+        # The page takes in what was typed after a pause.
+        page.wait_for_timeout(600)
+        with page.expect_response("**/api/v1/**") as sent:
+            call.get_by_role("button", name="Execute").click()
+        assert sent.value.ok, sent.value.text()
+        return sent.value
+
     steps.sign_in_like(page, site.admin)
     page.goto(f"{site.addresses[0]}/api/docs/")
     page.get_by_role("button", name="Authorize").first.click()
     page.get_by_label("auth-bearer-value").fill(site.key)
     page.get_by_role("button", name="Apply credentials").click()
     page.get_by_role("button", name="Close").last.click()
-    page.get_by_text("Start an evaluation").click()
-    page.get_by_role("button", name="Try it out").click()
-    methods = page.locator("[data-property-name=methods]")
+
+    site.api.add("B-1")
+    (call := try_out("Enrol one side")).get_by_role("button", name="Add string item").click()
+    call.locator("[type=file]").first.set_input_files(steps.files(png(BEN, 0)))
+    assert execute(call, "external_id:B-1").json()["samples"] == 1
+    (call := try_out("Identify (1:N)")).locator("[type=file]").set_input_files(
+        steps.files(png(BEN, 1))
+    )
+    assert execute(call).json()["external_id"] == "B-1"
+    (call := try_out("Change the site's settings")).locator("textarea").fill('{"probe_days": 9}')
+    assert execute(call).json()["probe_days"] == 9
+    assert execute(try_out("Get a person"), "external_id:B-1").json()["name"] == "B-1"
+    assert execute(try_out("Erase a person"), "external_id:B-1").status == 204
+
+    methods = (call := try_out("Start an evaluation")).locator("[data-property-name=methods]")
     methods.get_by_role("button", name="Add string item").click()
     for number, method in enumerate(("carpus", "mcmt")):
         methods.get_by_role("textbox").nth(number).fill(method)
-    # The page takes in what was typed after a pause.
-    page.wait_for_timeout(1000)
-    with page.expect_response("**/lab/evaluations/") as sent:
-        page.get_by_role("button", name="Execute").click()
-    evaluation = sent.value.json()
-    assert evaluation.get("methods") == ["carpus", "mcmt"], evaluation
+    evaluation = execute(call).json()
+    assert evaluation["methods"] == ["carpus", "mcmt"]
     site.api.delete(f"lab/evaluations/{evaluation['id']}/")
 
 

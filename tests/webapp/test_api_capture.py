@@ -1,6 +1,9 @@
 """A program captures at a real bridge, whose camera replays a folder."""
 
+import importlib
 import json
+import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
@@ -13,8 +16,10 @@ from benchmarks.running_site import Api
 from ml.images import encode_png
 from tests.deployment.sites import new_key, serving
 from tests.support.bridges import address_of, station_showing
-from tests.support.frames import ADA, png
+from tests.support.frames import ADA, BEN, png
+from tests.support.processes import BIN
 from tests.webapp.conftest import refusal, upload
+from tests.webapp.test_docs_examples import example
 from webapp.stations.models import Station
 
 
@@ -30,6 +35,20 @@ def key_for(admin, role, station):
     return Api(address_of(admin), made.json()["key"])
 
 
+def key_of(api):
+    return api.headers["Authorization"].split()[1]
+
+
+def run_example(heading, api, folder, **variables):
+    """Run a section's shell example from docs/api.md, with the first example's `call`."""
+    [call] = [line for line in example("REST").splitlines() if line.startswith("call()")]
+    script = f"{call}\n{example(heading)}".replace("http://127.0.0.1:8000", address_of(api))
+    environment = (
+        os.environ | {"KEY": key_of(api), "PATH": f"{BIN}:{os.environ['PATH']}"} | variables
+    )
+    return subprocess.check_output(["sh", "-ec", script], cwd=folder, env=environment, text=True)
+
+
 def test_a_program_enrols_and_recognises_under_the_stations_rules(admin, tmp_path):
     ada = admin.add("A-1")
     with (
@@ -38,8 +57,10 @@ def test_a_program_enrols_and_recognises_under_the_stations_rules(admin, tmp_pat
         key_for(admin, "recogniser", station) as check_in,
     ):
         at = {"station": station}
-        enrolment = desk.post(f"people/{ada}/enrolments/", json=at | {"side": "left"})
-        assert (enrolment.status_code, enrolment.json().get("samples")) == (201, 3), enrolment.text
+        output = run_example("Capture at a station", desk, tmp_path, STATION=station)
+        enrolment, attempt, cancelled = map(json.loads, output.splitlines())
+        assert (enrolment.get("samples"), attempt.get("person")) == (3, ada), output
+        assert cancelled["code"] == "not_waiting"
         once = {"json": at, "headers": {"Idempotency-Key": "1"}}
         found = check_in.post("identify/", **once).json()
         assert (at | {"decision": "match", "external_id": "A-1"}).items() <= found.items()
@@ -71,6 +92,32 @@ def test_a_waiting_call_guides_on_the_kiosk_and_is_cancelled_only_by_its_key(adm
         assert check_in.delete(f"stations/{station}/capture/").status_code == 204
         assert refusal(waiting.result()) == (409, "cancelled")
     assert admin.get("attempts/").json()["count"] == attempts
+
+
+def test_a_client_generated_from_the_schema_enrols_and_identifies(admin, tmp_path, monkeypatch):
+    run_example("Generate a client", admin, tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    generated = importlib.import_module("carpus_client")
+    client = generated.ApiClient(
+        generated.Configuration(host=address_of(admin), access_token=key_of(admin))
+    )
+    people, identify = generated.PeopleApi(client), generated.IdentifyApi(client)
+
+    details = {"external_id": "27/1 é%", "name": "Ben", "consent": True}
+    ben = people.people_create(generated.NewPersonWithAccessRequest(**details))
+    images = [(f"{n}.png", png(BEN, n)) for n in range(2)]
+    enrolment = people.people_enrolments_create("external_id:27/1 é%", side="left", images=images)
+    assert (enrolment.person, enrolment.samples) == (ben.id, 2)
+    found = identify.identify_create(image=("2.png", png(BEN, 2)))
+    assert (found.decision, found.candidates[0].external_id) == ("match", "27/1 é%")
+    with pytest.raises(generated.ApiException, match="station_offline"):
+        identify.identify_create(station=admin.post("stations/", json={"name": "Off"}).json()["id"])
+
+
+def test_a_slash_in_an_id_leads_to_nobody_else(admin):
+    seven, other = admin.add("7"), admin.add("7/consent")
+    assert admin.delete("people/external_id:7%2Fconsent/").status_code == 204
+    assert [admin.get(f"people/{each}/").status_code for each in (seven, other)] == [200, 404]
 
 
 def test_a_call_that_cannot_capture_says_why_and_frees_the_station(api, api_as, settings):

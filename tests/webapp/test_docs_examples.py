@@ -30,7 +30,7 @@ def test_the_curl_example_enrols_verifies_and_identifies(tmp_path):
         output = subprocess.check_output(
             ["sh", "-e", "-c", script], cwd=tmp_path, env=environment, text=True, timeout=300
         )
-    enrolment, *attempts = map(json.loads, output.splitlines())
+    _, enrolment, *attempts = map(json.loads, output.splitlines())
     assert (enrolment["is_active"], enrolment["samples"]) == (True, 3)
     assert [(each["decision"], each["external_id"]) for each in attempts] == [("match", "A-1")] * 2
 

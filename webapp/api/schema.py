@@ -42,16 +42,25 @@ def add_errors_and_idempotency_key(result: dict[str, Any], **_: Any) -> dict[str
     return result
 
 
-def send_lists_as_repeated_fields(result: dict[str, Any], **_: Any) -> dict[str, Any]:
-    """Say that a form repeats a list's field. Swagger UI would join the values with commas."""
+def declare_one_body_format(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """Declare a form for a body that may have a file, and JSON for any other.
+
+    Given several formats, generated clients write the body in one and label it as another.
+    """
     for operations in result["paths"].values():
         for operation in operations.values():
-            for media_type, body in operation.get("requestBody", {}).get("content", {}).items():
-                name = body["schema"]["$ref"].rpartition("/")[2]
+            if body := operation.get("requestBody"):
+                schema = next(iter(body["content"].values()))["schema"]
+                name = schema["$ref"].rpartition("/")[2]
                 fields = result["components"]["schemas"][name]["properties"]
-                lists = [field for field in fields if fields[field].get("type") == "array"]
-                if lists and media_type != "application/json":
-                    body["encoding"] = {
-                        field: {"style": "form", "explode": True} for field in lists
-                    }
+                body["content"] = _content(schema, fields)
     return result
+
+
+def _content(schema: dict[str, str], fields: dict[str, Any]) -> dict[str, Any]:
+    if not any(field.get("items", field).get("format") == "binary" for field in fields.values()):
+        return {"application/json": {"schema": schema}}
+    # A form repeats a list's field. Swagger UI would join the values with commas.
+    lists = [name for name in fields if fields[name].get("type") == "array"]
+    encoding = {name: {"style": "form", "explode": True} for name in lists}
+    return {"multipart/form-data": {"schema": schema, "encoding": encoding}}

@@ -9,7 +9,7 @@ from webapp.stations.models import Station, StationEvent
 
 
 class ImagesOrStationSerializer(serializers.Serializer[Any]):
-    """The base of a body that has uploaded images, or else names a station."""
+    """Upload images, or else name a station to capture at. With a station, JSON works too."""
 
     upload_field: ClassVar[str]
     station = serializers.UUIDField(
