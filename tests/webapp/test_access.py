@@ -41,7 +41,7 @@ PAGES = {
     "logs/attempts/*/delete-frame/": {ADMIN},
     **_each({ADMIN}, "lockdown/ lockdown/start/ lockdown/start/*/ lockdown/lift/*/"),
     **_each({ADMIN}, "stations/*/hours/ settings/holidays/ settings/holidays/*/remove/"),
-    "stations/*/people/": REVIEWERS,
+    **_each(REVIEWERS, "stations/*/people/ logs/doors/export/ logs/days/ logs/days/export/"),
     "people/*/doors/": STAFF,
     **_each(
         STAFF,
@@ -81,6 +81,7 @@ CALLS = {
     **_each({ADMIN}, "post:lockdown/ delete:lockdown/"),
     **_each({ADMIN}, "patch:stations/*/hours/*/ post:holidays/ delete:holidays/*/"),
     **_each(REVIEWERS, "get:stations/*/hours/ get:stations/*/people/"),
+    **_each(REVIEWERS, "get:door-events/export/ get:daily-times/ get:daily-times/export/"),
     **_each(STAFF, "get:lockdown/ get:holidays/ get:people/*/doors/"),
     **_each({ADMIN}, "delete:attempts/*/frame/ post:stations/*/unlock/"),
     **_each({ADMIN}, "post:stations/*/hold-open/ delete:stations/*/hold-open/"),

@@ -9,8 +9,8 @@ import pytest
 from tests.support.frames import ADA, BEN, STRANGER, png
 from tests.webapp.conftest import outcome, refusal
 from tests.webapp.test_api import BLACK
-from webapp.attempts import log
 from webapp.attempts.models import Attempt
+from webapp.core import exports
 
 
 def test_the_log_filters_by_days_of_the_sites_time_zone(api, settings):
@@ -47,7 +47,7 @@ def test_filters_combine(api):
 
 
 def test_the_export_streams_every_row_once_and_keeps_names_as_text(api, monkeypatch):
-    monkeypatch.setattr(log, "_BATCH", 2)
+    monkeypatch.setattr(exports, "_BATCH", 2)
     ada, ben = api.enrolled("=1+1", ADA), api.enrolled("Ben", BEN)
     ids = [api.verify(person, BLACK).json()["id"] for person in (ada, ada, ada, ada, ada, ben)]
     Attempt.objects.filter(pk__in=ids[1:4]).update(

@@ -9,6 +9,7 @@ from webapp.api.views import (
     accounts,
     attempts,
     audit,
+    door_log,
     enrolments,
     lab,
     people,
@@ -36,7 +37,8 @@ router.register("stations/<uuid:station_id>/hours", access.HoursViewSet, "hours"
 router.register("stations/<uuid:station_id>/people", access.StationPeopleViewSet, "station-people")
 router.register("people/<person:person_id>/doors", access.PersonDoorsViewSet, "person-doors")
 router.register("holidays", access.HolidayViewSet)
-router.register("door-events", stations.DoorEventViewSet)
+router.register("door-events", door_log.DoorEventViewSet)
+router.register("daily-times", door_log.DailyTimesViewSet, "daily-times")
 router.register("audit", audit.AuditViewSet)
 router.register("staff", accounts.StaffViewSet)
 router.register("keys", accounts.ApiKeyViewSet)

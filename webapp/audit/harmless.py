@@ -20,6 +20,8 @@ HARMLESS = ADDS_NUMBERED_ROW | {
     Action.TRIES_RESET,
     Action.WEBHOOK_ADDED,
     # These only record that something was seen or done.
+    Action.DAILY_TIMES_EXPORTED,
+    Action.DOOR_LOG_EXPORTED,
     Action.DUPLICATE_STOPPED,
     Action.IDENTIFY_SLOWED,
     Action.IMAGE_VIEWED,

@@ -55,6 +55,8 @@ class Action(models.TextChoices):
     FRAME_DELETED = "attempt.frame_deleted", "Deleted an attempt's frame"
     IDENTIFY_SLOWED = "attempt.slowed", "Slowed down a run of failed identifies"
     LOG_EXPORTED = "log.exported", "Exported a log"
+    DOOR_LOG_EXPORTED = "log.doors_exported", "Exported the door log"
+    DAILY_TIMES_EXPORTED = "log.daily_times_exported", "Exported first in and last out"
     STATION_ADDED = "station.added", "Added a station"
     STATION_CHANGED = "station.changed", "Changed a station"
     STATION_CALIBRATED = "station.calibrated", "Calibrated a station's LEDs"

@@ -15,6 +15,7 @@ from webapp.console.views import (
     bulk,
     cards,
     dashboard,
+    door_log,
     doors,
     enrol,
     hold_open,
@@ -130,7 +131,10 @@ _STATIONS = [
     path("unlock/hold-open/", hold_open.doors, name="hold-open"),
     path("unlock/hold-open/<uuid:station_id>/", hold_open.start, name="start-hold-open"),
     path("unlock/hold-open/<uuid:station_id>/end/", hold_open.end, name="end-hold-open"),
-    path("logs/doors/", doors.door_log, name="door-log"),
+    path("logs/doors/", door_log.log, name="door-log"),
+    path("logs/doors/export/", door_log.export, name="export-door-log"),
+    path("logs/days/", door_log.days, name="daily-times"),
+    path("logs/days/export/", door_log.export_days, name="export-daily-times"),
     path("kiosk/<token>/", doors.kiosk, name="kiosk"),
 ]
 _RULES = [

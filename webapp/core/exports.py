@@ -5,8 +5,10 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain, islice
+from typing import Any
 from zipfile import ZipFile
 
+from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
@@ -14,6 +16,21 @@ from django.utils.http import content_disposition_header
 from ml.spreadsheets import as_text
 
 _ROWS_A_CHUNK = 1000
+_BATCH = 2000
+
+
+def newest_first(log: QuerySet[Any], columns: Iterable[str]) -> Iterator[tuple[Any, ...]]:
+    """Read these columns of a log's rows. The first must be `created_at`.
+
+    It reads in batches, so that a slow download holds no snapshot of the database open.
+    """
+    everything = rows = log.order_by("-created_at").values_list(*columns)
+    while len(batch := list(rows[:_BATCH])) == _BATCH:
+        edge = batch[-1][0]
+        yield from (row for row in batch if row[0] != edge)
+        yield from everything.filter(created_at=edge)
+        rows = everything.filter(created_at__lt=edge)
+    yield from batch
 
 
 def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:

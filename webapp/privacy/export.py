@@ -10,6 +10,7 @@ from webapp.audit import trail
 from webapp.audit.models import Action, Event
 from webapp.core.exports import csv_chunks, download, zip_chunks
 from webapp.core.models import row_reference
+from webapp.doors.log import door_log_csv
 from webapp.people.models import Person
 from webapp.privacy.erasure import probes_of
 
@@ -46,6 +47,7 @@ def _files(person: Person) -> Iterator[tuple[str, bytes]]:
         }
     yield "person.json", json.dumps(facts, indent=2, default=str, ensure_ascii=False).encode()
     yield "attempts.csv", b"".join(log_csv(person.attempts.all()))
+    yield "doors.csv", b"".join(door_log_csv(person.door_events.all()))
     events = Event.objects.filter(subject=row_reference(person)).values_list(*_EVENT_COLUMNS)
     yield "audit.csv", b"".join(csv_chunks(_EVENT_COLUMNS, events))
     for sample in person.samples.filter(reason="").select_related("enrolment"):

@@ -68,6 +68,8 @@ _WHAT: dict[str, str] = {
     Action.FRAME_DELETED: "deleted the frame of {}",
     Action.IDENTIFY_SLOWED: "slowed down {} after a run of failed identifies",
     Action.LOG_EXPORTED: "exported the match log",
+    Action.DOOR_LOG_EXPORTED: "exported the door log",
+    Action.DAILY_TIMES_EXPORTED: "exported first in and last out",
     Action.STATION_ADDED: "added the station {}",
     Action.STATION_CHANGED: "changed the settings of {}",
     Action.STATION_CALIBRATED: "calibrated the LEDs of {}",

@@ -66,9 +66,3 @@ class HoldOpenSerializer(serializers.Serializer[Any]):
 
 class UnlockSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(max_length=StationEvent.MAX_REASON_LENGTH)
-
-
-class DoorEventSerializer(serializers.ModelSerializer[StationEvent]):
-    class Meta:
-        model = StationEvent
-        fields = ("id", "station", "kind", "reason", "actor_name", "is_confirmed", "created_at")

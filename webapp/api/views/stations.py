@@ -12,7 +12,6 @@ from webapp.api.base import ApiViewSet
 from webapp.api.schema import summaries
 from webapp.api.serializers.accounts import LinkSerializer
 from webapp.api.serializers.stations import (
-    DoorEventSerializer,
     HoldOpenSerializer,
     NewStationSerializer,
     PairingSerializer,
@@ -23,7 +22,7 @@ from webapp.core.addresses import site_address
 from webapp.core.database import write_transaction
 from webapp.doors import hold_open, unlocking
 from webapp.stations import holding, pairing, services
-from webapp.stations.models import Station, StationEvent
+from webapp.stations.models import Station
 
 
 @summaries(list="List the stations", retrieve="Get a station", destroy="Remove a station")
@@ -106,10 +105,3 @@ class StationViewSet(
             station=station, actor=self.api_key, **self.validated_data(UnlockSerializer)
         )
         return self.respond_with(station)
-
-
-@summaries(list="Read the door log")
-class DoorEventViewSet(mixins.ListModelMixin, ApiViewSet):
-    queryset = StationEvent.objects.all()
-    serializer_class = DoorEventSerializer
-    rights = Right.REVIEW

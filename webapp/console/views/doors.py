@@ -1,4 +1,4 @@
-"""Unlocking by hand, the door log and the kiosk."""
+"""Unlocking by hand and the kiosk."""
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
@@ -9,23 +9,17 @@ from django.utils import timezone
 
 from webapp.accounts.roles import Right
 from webapp.console.forms.doors import DOORS, UnlockForm
-from webapp.console.pages import page_of, post_data, submit_form
+from webapp.console.pages import post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.core.tokens import digest
 from webapp.doors import unlocking
-from webapp.stations.models import Station, StationEvent
+from webapp.stations.models import Station
 
 
 @login_not_required
 def kiosk(request: HttpRequest, token: str) -> HttpResponse:
     get_object_or_404(Station, kiosk_digest=digest(token))
     return render(request, "doors/kiosk.html", {"token": token})
-
-
-@requires(Right.REVIEW)
-def door_log(request: StaffRequest) -> HttpResponse:
-    page = page_of(request, StationEvent.objects.select_related("station"))
-    return render(request, "doors/door_log.html", {"page": page})
 
 
 @requires(Right.UNLOCK)
