@@ -89,7 +89,7 @@ def test_an_auditors_day(site, page, snap, console_errors):
         site.api.verify(ada, file)
     page.emulate_media(color_scheme="dark")
     sign_in(page, site, "auditor")
-    expect(page.get_by_text("3 of 7 verifies")).to_be_visible()
+    expect(page.get_by_text("3 of 7 tries")).to_be_visible()
     expect(page.get_by_text("was stopped from enrolling")).to_contain_text("under Ada Example")
     snap("dashboard-dark")
 

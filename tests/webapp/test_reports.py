@@ -11,6 +11,7 @@ from tests.webapp.conftest import outcome, refusal
 from tests.webapp.test_api import BLACK
 from webapp.attempts.models import Attempt
 from webapp.core import exports
+from webapp.core.models import SiteRecord
 
 
 def test_the_log_filters_by_days_of_the_sites_time_zone(api, settings):
@@ -69,9 +70,22 @@ def test_the_dashboard_counts_outcomes_reasons_and_who_is_often_rejected(api):
     assert figures["days"][-1]["counts"] == {"match": 1, "no_match": 2, "retry": 1, "denied": 0}
     assert figures["retry_reasons"] == {"no_wrist": 1}
     assert figures["often_rejected"] == [
-        {"person": ada, "external_id": "id-Ada", "rejections": 3, "verifies": 3}
+        {"person": ada, "external_id": "id-Ada", "rejections": 3, "tries": 3, "verifies": 3}
     ]
     assert 'carpus_attempts_total{decision="no_match"} 2.0' in api.get("/metrics").text
+
+
+def test_a_stations_near_misses_count_as_rejections_and_strangers_do_not(api):
+    ada, _ = api.enrolled("Ada", ADA), api.enrolled("Ben", BEN)
+    score = api.identify(png(ADA, 2)).json()["score"]
+    SiteRecord.objects.update(threshold=int(score) + 1)
+    for wrist in (ADA, STRANGER) * 3:
+        assert outcome(api.identify(png(wrist, 2))) == ("no_match", None)
+    assert api.read("dashboard/")["often_rejected"] == []
+    Attempt.objects.update(station=api.call("post", "stations/", name="Door").json()["id"])
+    assert api.read("dashboard/")["often_rejected"] == [
+        {"person": ada, "external_id": "id-Ada", "rejections": 3, "tries": 4, "verifies": 0}
+    ]
 
 
 def test_a_threshold_is_previewed_and_then_counts(api):

@@ -5,8 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
+from uuid import UUID
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from webapp.attempts.models import Attempt, Decision
@@ -17,6 +18,8 @@ from webapp.people.models import Person
 DAYS = 14
 LATEST_ATTEMPTS = 2000
 _LEAST_REJECTIONS, _LEAST_REJECTED_SHARE = 3, 0.25
+# In powers of ten. Even in a search of many, at most one stranger in ten comes this close.
+_NEAR_MISS_MARGIN = 2
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class DailyOutcomes:
 class RejectedPerson:
     person: Person
     rejections: int
+    tries: int
     verifies: int
 
 
@@ -68,24 +72,40 @@ def decision_milliseconds() -> dict[str, int] | None:
 
 
 def often_rejected() -> list[RejectedPerson]:
-    """Find the people whose latest verifies often failed.
+    """Find the people whose latest verifies, and identifies at stations, often failed."""
+    tries: Counter[UUID] = Counter()
+    verifies: Counter[UUID] = Counter()
+    rejections: Counter[UUID] = Counter()
+    columns = ("kind", "station", "decision", "person", "threshold", "candidates")
+    for row in Attempt.objects.values_list(*columns, named=True)[:LATEST_ATTEMPTS]:
+        if row.kind == Attempt.Kind.VERIFY:
+            person = row.person
+            verifies[person] += 1
+        else:
+            person = row.station and (row.person or _nearly_matched(row))
+        if person:
+            tries[person] += 1
+            rejections[person] += row.decision in (Decision.NO_MATCH, Decision.RETRY)
+    often = [
+        person
+        for person, count in rejections.most_common()
+        if count >= max(_LEAST_REJECTIONS, _LEAST_REJECTED_SHARE * tries[person])
+    ]
+    people = Person.objects.in_bulk(often[:10])
+    return [
+        RejectedPerson(people[each], rejections[each], tries[each], verifies[each])
+        for each in often
+        if each in people
+    ]
 
-    Identifies do not count, since a failed one does not say whose it was.
-    """
-    latest = Attempt.objects.values("pk")[:LATEST_ATTEMPTS]
-    tallies = (
-        Attempt.objects.filter(pk__in=latest, kind=Attempt.Kind.VERIFY)
-        .values_list("person")
-        .annotate(
-            rejections=Count("pk", Q(decision__in=[Decision.NO_MATCH, Decision.RETRY])),
-            verifies=Count("pk"),
-        )
-        .filter(rejections__gte=_LEAST_REJECTIONS)
-        .order_by("-rejections")
-    )
-    often = [row for row in tallies if row[0] and row[1] >= _LEAST_REJECTED_SHARE * row[2]][:10]
-    people = Person.objects.in_bulk([row[0] for row in often])
-    return [RejectedPerson(people[row[0]], row[1], row[2]) for row in often if row[0] in people]
+
+def _nearly_matched(attempt: Any) -> UUID | None:
+    """Whom a failed identify came so close to that it was probably theirs."""
+    if attempt.decision == Decision.NO_MATCH and attempt.candidates:
+        closest = attempt.candidates[0]
+        if closest["score"] >= attempt.threshold - _NEAR_MISS_MARGIN:
+            return UUID(closest["person"])
+    return None
 
 
 def slowed_sources() -> Counter[str]:

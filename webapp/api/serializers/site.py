@@ -29,6 +29,7 @@ class RejectedSerializer(serializers.Serializer[Any]):
     person = serializers.UUIDField(source="person.pk")
     external_id = serializers.CharField(source="person.external_id")
     rejections = serializers.IntegerField()
+    tries = serializers.IntegerField(help_text="Their verifies, and their identifies at stations.")
     verifies = serializers.IntegerField()
 
 
