@@ -3,14 +3,10 @@
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
-from typing import Any
 
-import numpy as np
-
-from benchmarks.measure import stopwatch, table
+from benchmarks.measure import slowest_median, table
 from benchmarks.running_site import RunningSite, megabytes, new_site
 from ml.images import encode_png
 from ml.synthetic import synthetic_frame
@@ -31,37 +27,28 @@ def run() -> None:
         row(label, *figures)
 
 
-def _timed(*actions: Callable[[], Any], times: int = 3) -> str:
-    """The median of the slowest action."""
-    medians = []
-    for action in actions:
-        taken: list[float] = []
-        for _ in range(times):
-            with stopwatch(taken):
-                action()
-        medians.append(np.median(taken))
-    slowest = max(medians)
-    return f"{slowest:.0f} ms" if slowest < 1000 else f"{slowest / 1000:.1f} s"
-
-
 def _measure(site: RunningSite, size: int) -> dict[str, str]:
     def start() -> None:
         site.add_server()
         site.await_ready()
 
     def pages(*paths: str) -> str:
-        return _timed(*(partial(lambda p: site.admin.get(p).raise_for_status(), p) for p in paths))
+        return slowest_median(
+            *(partial(lambda p: site.admin.get(p).raise_for_status(), p) for p in paths)
+        )
 
     def calls(*paths: str) -> str:
-        return _timed(*(partial(lambda p: site.api.get(p).raise_for_status(), p) for p in paths))
+        return slowest_median(
+            *(partial(lambda p: site.api.get(p).raise_for_status(), p) for p in paths)
+        )
 
-    figures = {"`serve`, until it is ready": _timed(start, times=1)}
+    figures = {"`serve`, until it is ready": slowest_median(start, times=1)}
     frames = [encode_png(synthetic_frame(12, capture)) for capture in range(4)]
     ada = site.api.add("Ada")
-    figures["Enrol three images"] = _timed(
+    figures["Enrol three images"] = slowest_median(
         lambda: site.api.enrol(ada, *frames[:3]).raise_for_status()
     )
-    figures["Verify"] = _timed(lambda: site.api.verify(ada, frames[3]).raise_for_status())
+    figures["Verify"] = slowest_median(lambda: site.api.verify(ada, frames[3]).raise_for_status())
     latest = site.api.get("attempts/").json()["results"]
     station, day = latest[-1]["station"], date.today() - timedelta(5)
     filters = (
@@ -94,7 +81,7 @@ def _measure(site: RunningSite, size: int) -> dict[str, str]:
         "Metrics": calls(f"{site.addresses[0]}/metrics"),
     }
     before = megabytes(site.servers[0])
-    figures["Export the whole match log"] = _timed(partial(_download, site), times=1)
+    figures["Export the whole match log"] = slowest_median(partial(_download, site), times=1)
     figures["Server memory before and after that export"] = (
         f"{before:.0f}, {megabytes(site.servers[0]):.0f} MB"
     )
@@ -105,7 +92,7 @@ def _measure(site: RunningSite, size: int) -> dict[str, str]:
             "backup", site.folder / "backup", CARPUS_BACKUP_PASSPHRASE="for a benchmark"
         ),
     }.items():
-        figures[label] = _timed(once, times=1)
+        figures[label] = slowest_median(once, times=1)
     return figures
 
 

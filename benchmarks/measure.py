@@ -1,9 +1,11 @@
 """What the benchmarks share."""
 
+import statistics
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from ml import Engine, Template
 from ml.evaluation.datasets import read_data_set
@@ -28,6 +30,19 @@ def stopwatch(milliseconds: list[float]) -> Iterator[None]:
     start = time.perf_counter()
     yield
     milliseconds.append(1000 * (time.perf_counter() - start))
+
+
+def slowest_median(*actions: Callable[[], Any], times: int = 3) -> str:
+    """The median of the slowest action."""
+    medians = []
+    for action in actions:
+        taken: list[float] = []
+        for _ in range(times):
+            with stopwatch(taken):
+                action()
+        medians.append(statistics.median(taken))
+    slowest = max(medians)
+    return f"{slowest:.0f} ms" if slowest < 1000 else f"{slowest / 1000:.1f} s"
 
 
 def enrol_all(engine: Engine, folder: Path) -> tuple[Plan, dict[str, list[Template]]]:
