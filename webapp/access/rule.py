@@ -7,13 +7,14 @@ from functools import cached_property
 from uuid import UUID
 
 from django.db import models
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models.lookups import In
 from django.utils import timezone
 
 from webapp.access import weeks
 from webapp.access.models import Holiday, Hours, Lockdown
 from webapp.people.models import Person
-from webapp.people.search import AccessState, in_state, members_of
+from webapp.people.search import AccessState, in_state
 from webapp.stations.models import Station
 
 
@@ -83,8 +84,11 @@ class AccessRule:
         )
 
     def _people_in(self, groups: Collection[int], station: Station) -> QuerySet[Person]:
-        people = Person.objects.all()
-        return people if self.allows_everybody(station) else people.filter(members_of(groups))
+        if self.allows_everybody(station):
+            return Person.objects.all()
+        # With the zero added, SQLite reads a person's few groups, and does not seek each of these.
+        own = Person.groups.through.objects.filter(person=OuterRef("pk"))
+        return Person.objects.filter(Exists(own.filter(In(F("group") + 0, list(groups)))))
 
     def _groups_in_hours(self, station: Station) -> set[int]:
         return {

@@ -1,6 +1,5 @@
 """Find people."""
 
-from collections.abc import Collection
 from datetime import datetime
 from http import HTTPStatus
 from typing import Any
@@ -36,11 +35,10 @@ class PeopleFilter(serializers.Serializer[Any]):
 
 def within_limits(people: QuerySet[Person], actor: Actor) -> QuerySet[Person]:
     """Leave out those whom an actor who is limited to groups may not know of."""
-    return people.filter(members_of(actor.group_ids)) if actor.has_group_limit else people
-
-
-def members_of(group_ids: Collection[int]) -> Q:
-    return Q(pk__in=Person.groups.through.objects.filter(group__in=group_ids).values("person"))
+    if not actor.has_group_limit:
+        return people
+    members = Person.groups.through.objects.filter(group__in=actor.group_ids)
+    return people.filter(pk__in=members.values("person"))
 
 
 def people_of(actor: Actor) -> QuerySet[Person]:
