@@ -6,10 +6,12 @@ from datetime import datetime
 from zipfile import ZipFile
 
 import pytest
+from django.utils import timezone
 
 from tests.support.frames import ADA
+from tests.webapp.conftest import refusal
 from tests.webapp.test_doors import door, present  # noqa: F401
-from webapp.people.models import Person
+from webapp.people.models import Group, Person
 from webapp.stations.models import Station, StationEvent
 
 
@@ -114,3 +116,34 @@ def test_first_in_and_last_out_count_confirmed_passages_by_the_sites_days(api, l
     page = signed_in_as("auditor").get("/logs/days/?day=2024-10-27").text
     assert "<td>23:59</td>" in page
     assert "3 passages" in page
+
+
+def test_an_unlock_by_hand_names_the_one_who_was_meant(api, api_as, signed_in_as, settings):
+    def unlock(client=api, **named):
+        return refusal(client.call("post", f"stations/{station.pk}/unlock/", reason="A", **named))
+
+    def on_the_page(typed):
+        return admin.post("/unlock/", {"station": station.pk, "reason": "A", "person": typed}).text
+
+    # The station is silent, so an order is logged and no more.
+    settings.TASK_WAIT_SECONDS, ordered = 0, (503, "station_silent")
+    link = {"channel": "up", "seen_at": timezone.now(), "credential_digest": "paired"}
+    station = Station.objects.create(is_unattended=True, reported={"has_relay": True}, **link)
+    ada, admin = api.add("Ada Müller"), signed_in_as("admin")
+    for number in "12":
+        api.call("post", "people/", name="Ben", external_id=number, is_suspended=number == "2")
+    limited = api_as("operator", door_ids=[station.pk], group_ids=[Group.objects.create().pk])
+    assert unlock(external_id="2") == (403, "suspended")
+    assert unlock(external_id="3") == unlock(limited, person=ada) == (404, "not_found")
+    assert unlock(person=ada, external_id="1") == (400, "invalid")
+    assert "such as Ben (ID 1), Ben (ID 2)" in on_the_page("ben")
+    assert "such as Ada Müller" in on_the_page("Ada")
+    assert "Nobody has" in on_the_page("Cleo")
+    assert not station.events.exists()
+    assert [unlock(person=ada), unlock(external_id="1"), unlock()] == [ordered] * 3
+    on_the_page("ada  MULLER")
+    names = [each["name"] for each in api.read("door-events/")["results"]]
+    assert names == ["Ada Müller", None, "Ben", "Ada Müller"]
+    assert api.read("audit/")["results"][0]["sentence"].endswith(
+        "For: Ada Müller (ID id-Ada Müller)."
+    )

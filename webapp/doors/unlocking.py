@@ -18,6 +18,7 @@ from webapp.core.errors import Refusal, gone
 from webapp.core.models import COPY_NOTICE, SiteRecord
 from webapp.core.waiting import announce, wait_until
 from webapp.people.models import Person
+from webapp.people.search import require_not_erased
 from webapp.stations import messaging
 from webapp.stations.models import Station, StationEvent
 
@@ -46,17 +47,31 @@ def await_confirmation(event: StationEvent) -> bool:
     return is_confirmed()
 
 
-def unlock_by_hand(*, station: Station, reason: str, actor: Actor) -> None:
-    """Order the door to open, and wait until the station confirms it."""
+def unlock_by_hand(
+    *, station: Station, reason: str, person: Person | None = None, actor: Actor
+) -> None:
+    """Order the door to open, perhaps for a named person, and wait until the station confirms it.
+
+    Staff may let someone in whom the door's groups and hours would not, but nobody who is
+    suspended or out of date.
+    """
     require_own_door(station, actor)
     require_relay(station)
     with write_transaction():
         require_access(None, station)
+        if person:
+            require_not_erased(person)
+            person.refresh_from_db()
+            require_access(person, None)
         event = station.events.create(
-            kind=StationEvent.Kind.MANUAL_UNLOCK, reason=reason, actor_name=str(actor)
+            kind=StationEvent.Kind.MANUAL_UNLOCK,
+            person=person,
+            reason=reason,
+            actor_name=str(actor),
         )
         idempotency.record_order(event.pk)
-        trail.record(actor, Action.UNLOCK_ORDERED, station, order=event.pk)
+        named = {"for_person": person.pk} if person else {}
+        trail.record(actor, Action.UNLOCK_ORDERED, station, order=event.pk, **named)
     messaging.from_thread(messaging.unlock(station, event.pk, timezone.now()))
     if not wait_until(event.pk, station.events.filter(pk=event.pk, is_confirmed=True).exists):
         message = f"{station} did not confirm the unlock, and the order has expired."
@@ -87,7 +102,7 @@ def require_relay(station: Station) -> None:
         raise Refusal("no_door", message, HTTPStatus.CONFLICT)
 
 
-def require_access(person: Person | None, station: Station) -> None:
+def require_access(person: Person | None, station: Station | None) -> None:
     if SiteRecord.current().is_copy:
         raise Refusal("site_is_copy", COPY_NOTICE, HTTPStatus.CONFLICT)
     if denial := why_denied(person=person, station=station, at=timezone.now()):

@@ -15,6 +15,7 @@ from webapp.people.models import Person, fold_case_and_accents, fold_id
 from webapp.people.validity import latest_clock_reading
 
 _LONGEST_QUERY = 200
+_MOST_NAMESAKES, _MOST_SUGGESTED = 100, 5
 
 
 class AccessState(models.TextChoices):
@@ -93,6 +94,26 @@ def person_with_id(external_id: str, actor: Actor | None = None) -> Person:
         raise Refusal("not_found", f"Nobody has the ID {external_id}.", HTTPStatus.NOT_FOUND)
     spelling = stored_spelling(external_id, [person.external_id for person in people])
     return next(person for person in people if person.external_id == spelling)
+
+
+def person_called(text: str, actor: Actor) -> Person:
+    """Find the one person with this ID, or else with this whole name."""
+    if people_of(actor).filter(folded_id=fold_id(text)).exists():
+        return person_with_id(text, actor)
+    words, found = (
+        fold_case_and_accents(text).split(),
+        within_limits(find_people(query=text), actor),
+    )
+    named = [
+        each
+        for each in found.filter(search_text__startswith=" ".join(words))[:_MOST_NAMESAKES]
+        if fold_case_and_accents(each.name).split() == words
+    ]
+    if len(named) == 1:
+        return named[0]
+    if likely := ", ".join(each.name_and_id for each in (named or found)[:_MOST_SUGGESTED]):
+        raise Refusal("invalid", f"Give the ID of the one you mean, such as {likely}.")
+    raise Refusal("invalid", "Nobody has this name or ID.")
 
 
 def stored_spelling(external_id: str, stored: list[str]) -> str:

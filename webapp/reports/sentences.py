@@ -126,6 +126,7 @@ _DETAILS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "every_door": ("May unlock every door", _plain),
     "filters": ("Filtered by", _plain),
     "first_day": ("First day", _time),
+    "for_person": ("For", _plain),
     "has_new_secret": ("New client secret", _plain),
     "hours": ("Hours", lambda hours: hours or "any time"),
     "is_active": ("May sign in", _plain),
@@ -155,6 +156,7 @@ _KIND_OF = {
     "doors": "station",
     "attempt": "attempt",
     "person": "person",
+    "for_person": "person",
 }
 _UNSPOKEN = ("before", "company_id", "generation", "order", "sample", "site", "trial")
 

@@ -5,6 +5,7 @@ from rest_framework import serializers
 
 from webapp.api.serializers.people import group_ids
 from webapp.core.models import max_length
+from webapp.people.search import people_of, person_with_id
 from webapp.stations.models import Station, StationEvent
 
 
@@ -66,3 +67,15 @@ class HoldOpenSerializer(serializers.Serializer[Any]):
 
 class UnlockSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(max_length=StationEvent.MAX_REASON_LENGTH)
+    person = serializers.UUIDField(required=False, help_text="Who is let in, for the door log.")
+    external_id = serializers.CharField(required=False, help_text="In place of `person`.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        key = self.context["key"]
+        if "person" in attrs and "external_id" in attrs:
+            raise serializers.ValidationError({"person": "Give either this or external_id."})
+        if "person" in attrs:
+            attrs["person"] = get_object_or_404(people_of(key), pk=attrs["person"])
+        elif "external_id" in attrs:
+            attrs["person"] = person_with_id(attrs.pop("external_id"), key)
+        return attrs

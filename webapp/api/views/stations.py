@@ -101,7 +101,6 @@ class StationViewSet(
     @action(detail=True, methods=["post"])
     def unlock(self, request: Request, pk: UUID) -> Response:
         station = self.get_object()
-        unlocking.unlock_by_hand(
-            station=station, actor=self.api_key, **self.validated_data(UnlockSerializer)
-        )
+        wanted = self.validated_data(UnlockSerializer, context={"key": self.api_key})
+        unlocking.unlock_by_hand(station=station, actor=self.api_key, **wanted)
         return self.respond_with(station)

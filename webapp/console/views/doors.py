@@ -28,11 +28,14 @@ def unlock(request: StaffRequest) -> HttpResponse:
     # The address keeps each tab's own door, and the session the last one for a new tab.
     last = request.GET.get("station") or request.session.get("door")
     chosen = doors[0] if len(doors) == 1 and not last else last
-    form = UnlockForm(post_data(request), doors=doors, initial={"station": chosen})
+    form = UnlockForm(
+        post_data(request), doors=doors, staff=request.user, initial={"station": chosen}
+    )
     if submit_form(form, unlocking.unlock_by_hand, actor=request.user):
-        station = form.cleaned_data["station"]
+        station, person = form.cleaned_data["station"], form.cleaned_data["person"]
         request.session["door"] = str(station.pk)
-        messages.success(request, f"{station} was unlocked at {timezone.localtime():%H:%M:%S}.")
+        done = f"{station} was unlocked at {timezone.localtime():%H:%M:%S}"
+        messages.success(request, f"{done} for {person.name_and_id}." if person else f"{done}.")
         return redirect(reverse("unlock", query={"station": station.pk}))
     context = {"form": form, "has_doors": doors or form.is_bound}
     return render(request, "doors/unlock.html", context)
