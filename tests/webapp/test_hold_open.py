@@ -79,7 +79,8 @@ def test_a_hold_that_cannot_be_kept_is_refused_and_leaves_nothing_open(door, api
     assert order(Api("operator"), door, hours=1).status_code == 403
     settings.UNLOCK_WITHIN_SECONDS = 0
     assert refusal(order(api, door, hours=1)) == (503, "station_silent")
-    assert (HoldOpen.objects.count(), logged()) == (0, [("timed_unlock", False)])
+    assert not HoldOpen.objects.exists()
+    assert logged() == [("timed_unlock", False), ("hold_ended", True)]
     api.call("POST", "lockdown/")
     assert refusal(order(api, door, hours=1)) == (403, "lockdown")
 
@@ -106,6 +107,14 @@ def test_a_hold_lasts_no_longer_than_either_clock_allows(door, on_the_server, on
         given = next_lease(station_id=door.pk, bridge_clock=(now := 1000 + on_the_bridge))
     assert (given and given.expires - now) == lease
     assert door.events.filter(kind="hold_ended", created_at__lte=until).count() == (not lease)
+
+
+def test_a_revoked_station_is_not_held_open_once_it_is_paired_again(door):
+    event = door.events.create(kind="timed_unlock", is_confirmed=True)
+    HoldOpen.objects.create(station=door, event=event, until=event.created_at + timedelta(hours=1))
+    pairing.revoke(station=door, actor="test")
+    assert next_lease(station_id=door.pk, bridge_clock=0) is None
+    assert "revoked" in door.events.get(kind="hold_ended").reason
 
 
 def test_an_event_is_stored_once_and_dated_by_the_best_clock_that_there_is(door):

@@ -26,6 +26,7 @@ from webapp.stations.models import HoldOpen, Station, StationEvent
 
 LONGEST_HOURS = 24
 _LEASE_SECONDS = 3 * protocol.HEARTBEAT_SECONDS
+_UNCONFIRMED = "The order was withdrawn, because the station did not confirm it in time."
 
 
 def hold_open(*, station: Station, until: datetime, reason: str, actor: Actor) -> None:
@@ -53,12 +54,17 @@ def hold_open(*, station: Station, until: datetime, reason: str, actor: Actor) -
             actor, Action.HOLD_OPEN_ORDERED, station, order=event.pk, until=until.isoformat()
         )
         messaging.on_commit(lambda: messaging.renew_hold_open(station))
+    holds = HoldOpen.objects.filter(event=event)
     if not unlocking.await_confirmation(event):
         with write_transaction():
-            for hold in HoldOpen.objects.filter(event=event):
-                _end(hold, "The station confirmed it too late.")
+            for hold in holds:
+                _end(hold, _UNCONFIRMED)
         message = f"{station} did not confirm it, so the door is not being held open."
         raise Refusal("station_silent", message, HTTPStatus.SERVICE_UNAVAILABLE)
+    if not holds.exists():
+        raise Refusal(
+            "gone", "The hold has already ended. The door log says why.", HTTPStatus.CONFLICT
+        )
 
 
 @write_transaction()
@@ -97,7 +103,7 @@ def next_lease(*, station_id: UUID, bridge_clock: float) -> protocol.HoldOpen | 
         return protocol.HoldOpen(hold.event.pk, bridge_clock + min(lasts - age, _LEASE_SECONDS))
     with write_transaction():
         for ended in holds.filter(event=hold.event):
-            _end(ended, "Its time was up.")
+            _end(ended, HoldOpen.TIME_IS_UP if ended.event.is_confirmed else _UNCONFIRMED)
     return None
 
 
@@ -106,17 +112,6 @@ def _age(hold: HoldOpen) -> float:
 
 
 def _end(hold: HoldOpen, why: str, actor_name: str = "") -> None:
-    station, now = hold.station, timezone.now()
-    if hold.event.is_confirmed:
-        # A station that was away at the end is only now heard from.
-        if hold.until <= now:
-            why, actor_name = "Its time was up.", ""
-        station.events.create(
-            kind=StationEvent.Kind.HOLD_ENDED,
-            reason=why,
-            actor_name=actor_name,
-            is_confirmed=True,
-            created_at=min(now, hold.until),
-        )
-    hold.delete()
+    station = hold.station
+    hold.end(why, actor_name)
     messaging.on_commit(lambda: messaging.renew_hold_open(station))

@@ -255,6 +255,8 @@ class StationEvent(models.Model):
 class HoldOpen(models.Model):
     """An order to keep a door unlocked until a time. The row lives until the hold has ended."""
 
+    TIME_IS_UP = "Its time was up."
+
     station = models.OneToOneField(Station, models.CASCADE, related_name="hold_open")
     # The order's line in the door log, which has its start, and whether it was confirmed.
     event = models.OneToOneField(StationEvent, models.CASCADE, primary_key=True)
@@ -264,3 +266,18 @@ class HoldOpen(models.Model):
 
     def __str__(self) -> str:
         return f"hold at {self.station_id}"
+
+    def end(self, why: str, actor_name: str = "") -> None:
+        """Delete the hold, and say so in the door log."""
+        now = timezone.now()
+        # A station that was away at the end is only now heard from.
+        if self.until <= now:
+            why, actor_name = self.TIME_IS_UP, ""
+        self.station.events.create(
+            kind=StationEvent.Kind.HOLD_ENDED,
+            reason=why,
+            actor_name=actor_name,
+            is_confirmed=True,
+            created_at=min(now, self.until),
+        )
+        self.delete()

@@ -91,7 +91,8 @@ def revoke(*, station: Station, actor: trail.AuditActor) -> None:
     Station.objects.filter(pk=station.pk).update(
         credential_digest="", pairing_digest="", channel=""
     )
-    HoldOpen.objects.filter(station=station).delete()
+    for hold in HoldOpen.objects.filter(station=station):
+        hold.end("The station was revoked.", str(actor))
     idempotency.record_effect(station)
     trail.record(actor, Action.STATION_REVOKED, station)
     messaging.on_commit(lambda: messaging.drop_bridges(station))
