@@ -2,17 +2,21 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.running_site import running_site
+from benchmarks.running_site import Api, running_site
 from ml.images import encode_png
 from tests.browser import steps
 from tests.support.bridges import station_showing
-from tests.support.frames import BEN, png
+from tests.support.frames import ADA, BEN, png
+from tests.support.processes import Process, eventually
 from tests.support.provider import running_provider
+
+EXAMPLE = Path(__file__).parents[2] / "examples/check_in/app.py"
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +34,64 @@ def test_the_kiosk_guides_while_a_program_waits(site, page, snap, tmp_path):
         expect(page.get_by_role("heading")).to_have_text("Hold up your wrist")
         snap("kiosk-guiding")
         site.api.delete(f"stations/{station}/capture/")
+
+
+def test_the_example_application_shows_the_preview_and_checks_a_patient_in(
+    site, page, snap, tmp_path, console_errors
+):
+    def expect_state(state):
+        expect(preview).to_have_attribute("state", state)
+        has_picture = "canvas => canvas.width > 0"
+        eventually(
+            lambda: (
+                preview.get_by_role("img", include_hidden=True).evaluate(has_picture)
+                == (state == "live")
+            )
+        )
+
+    preview, received, sockets = page.locator("carpus-preview"), [], []
+    page.on("response", lambda response: received.append(response))
+    page.on("websocket", lambda socket: sockets.append(socket.url))
+    with station_showing(site.api, tmp_path, *(png(ADA, n) for n in range(4))) as station:
+        key = site.api.post(
+            "keys/", json={"name": "Check-in", "role": "operator", "stations": [station]}
+        ).json()
+        variables = {
+            "CARPUS_URL": site.addresses[0],
+            "CARPUS_STATION": station,
+            "CARPUS_API_KEY": key["key"],
+            "PORT": "0",
+        }
+        with (
+            Process("python", EXAMPLE, folder=tmp_path, **variables) as application,
+            Api(site.addresses[0], key["key"]) as desk,
+            ThreadPoolExecutor() as pool,
+        ):
+            page.goto(application.wait_for(r"http://localhost:\d+/"))
+            expect_state("live")
+            side = {"station": station, "side": "left"}
+            enrolling = pool.submit(desk.post, f"people/{desk.add('P-7')}/enrolments/", json=side)
+            expect(preview.get_by_role("status")).to_contain_text("of 3: rolled a little")
+            snap("example-enrolling")
+            assert enrolling.result().status_code == 201
+            steps.press(page, "Check in")
+            expect(page.get_by_text("Patient P-7 is checked in.")).to_be_visible()
+            assert key["key"] not in "".join([*(each.text() for each in received), *sockets])
+
+            with site.admin.watch(station):
+                expect_state("in_use")
+            site.api.patch(f"stations/{station}/", json={"is_unattended": True})
+            expect_state("unattended")
+            site.api.patch(f"stations/{station}/", json={"is_unattended": False})
+            expect_state("live")
+
+            # The element asks for the next token by itself, and gets none.
+            with page.expect_response("**/preview-token"):
+                site.api.delete(f"keys/{key['id']}/")
+            expect_state("disconnected")
+            page.goto("about:blank")
+    assert all("502" in error for error in console_errors)
+    console_errors.clear()
 
 
 def test_the_reference_page_sends_every_kind_of_call(site, page):

@@ -1,7 +1,9 @@
 import re
 import uuid
+from datetime import timedelta
 
 import pytest
+import time_machine
 from asgiref.sync import async_to_sync
 from asgiref.testing import ApplicationCommunicator
 from django.conf import settings
@@ -19,6 +21,7 @@ from webapp.core.models import row_reference
 from webapp.sockets.routing import socket_patterns
 from webapp.stations import pairing
 from webapp.stations.models import Station
+from webapp.stations.preview_tokens import issue_token
 
 ADMIN, OPERATOR, AUDITOR, RECOGNISER = "admin", "operator", "auditor", "recogniser"
 STAFF, OPERATORS, REVIEWERS = {ADMIN, OPERATOR, AUDITOR}, {ADMIN, OPERATOR}, {ADMIN, AUDITOR}
@@ -85,6 +88,7 @@ CALLS = {
     **_each(STAFF, "get:lockdown/ get:holidays/ get:people/*/doors/"),
     **_each({ADMIN}, "delete:attempts/*/frame/ post:stations/*/unlock/"),
     **_each({ADMIN}, "post:stations/*/hold-open/ delete:stations/*/hold-open/"),
+    "post:stations/*/preview-tokens/": OPERATORS | {RECOGNISER},
     **_each(STAFF | {RECOGNISER}, "get:api/schema/ get:attempts/*/"),
     **_each(OPERATORS | {RECOGNISER}, "post:verify/ post:identify/ delete:stations/*/capture/"),
     **_each(
@@ -128,6 +132,7 @@ SOCKETS = {
     "ws/v1/pairing/": set(),
     "ws/v1/station/": {"station"},
     "ws/v1/preview/*/": OPERATORS,
+    "ws/v1/embedded-preview/*/": set(),
     "ws/v1/kiosk/*/": set(),
     "": set(),
 }
@@ -159,14 +164,16 @@ def addresses():
 
 @pytest.fixture
 def outsiders(site):
-    """The headers of nobody, of a revoked and an expired admin's key, and of a station."""
+    """The headers of nobody, of a revoked and an expired admin's key, a station and a preview."""
     key, revoked = services.create_api_key(name="old", role=ADMIN, actor="test")
     services.revoke_api_key(key=key, actor="test")
     key, expired = services.create_api_key(name="expired", role=ADMIN, actor="test")
     key.expires_at = timezone.now()
     key.save()
     code = pairing.issue_code(station=Station.objects.create(name="Door"), actor="test")
+    key, _ = services.create_api_key(name="live", role=ADMIN, actor="test")
     tokens = {
+        "preview": issue_token(station=Station.objects.get(), key=key)[0],
         "revoked": revoked,
         "expired": expired,
         "station": pairing.redeem_code(code=code).credential,
@@ -237,6 +244,45 @@ def test_each_socket_opens_just_for_its_own(outsiders, signed_in_as, api_as):
             origin = {"Origin": f"http://{origin}"}
             opened = {who for who, own in callers.items() if _is_accepted(path, own | origin)}
             assert opened == allowed, route
+
+
+def test_a_preview_token_opens_one_socket_while_it_its_key_and_its_station_last(api, api_as):
+    def token_of(client, station):
+        return client.call("post", f"stations/{station}/preview-tokens/").json().get("token")
+
+    def opens(token, route="embedded-preview"):
+        return _is_accepted(f"/ws/v1/{route}/{token}/", {"Origin": "http://localhost:1"})
+
+    desk, ward = (Station.objects.create(name=name).pk for name in ("Desk", "Ward"))
+    now = timezone.now()
+    key = api_as(RECOGNISER, station_ids=[desk])
+    brief = token_of(api_as(RECOGNISER, expires_at=now + timedelta(minutes=2)), desk)
+    token, other = token_of(key, desk), token_of(api, ward)
+    assert (opens(token), opens(other), token_of(key, ward)) == (True, True, None)
+    assert not opens(f"{other.partition(':')[0]}:{token.partition(':')[2]}")
+    assert not opens(key.defaults["HTTP_AUTHORIZATION"].split()[1])
+    assert not opens(token, "kiosk")
+    for minutes, opened in ((4, (True, False)), (7, (False, False)), (-60, (False, False))):
+        with time_machine.travel(now + timedelta(minutes=minutes)):
+            assert (opens(token), opens(brief)) == opened, minutes
+    api.call("delete", f"keys/{key.key.pk}/")
+    assert api.call("delete", f"stations/{ward}/").status_code == 204
+    assert (opens(token), opens(other)) == (False, False)
+
+
+def test_limits_shut_each_call_that_names_another_station_or_person(api, api_as):
+    own, other = (Station.objects.create(name=name).pk for name in ("Desk", "Pharmacy"))
+    group = api.call("post", "groups/", name="Patients").json()["id"]
+    key = api_as(OPERATOR, station_ids=[own], door_ids=[own], group_ids=[group])
+    for call, address in _routes(get_resolver().url_patterns, an_id=api.add("Ada")):
+        method, _, route = call.partition(":")
+        if call in CALLS and route.startswith("people/*"):
+            answer = key.generic(method, address)
+            assert answer.status_code in (403, 404) or answer.json()["count"] == 0, call
+    bodies = {"unlock": {"reason": "A visitor"}, "preview-tokens": {}}
+    for name, body in bodies.items():
+        assert key.call("post", f"stations/{other}/{name}/", **body).status_code == 403
+    assert key.call("post", "identify/", station=str(other)).status_code == 403
 
 
 def test_a_key_opens_no_page_and_a_session_no_call(api, signed_in_as):

@@ -74,6 +74,7 @@ def test_every_post_has_its_effect_once(api, settings):
     Evaluation.objects.all().delete()
 
     door = twice("stations/", name="Door")["id"]
+    twice("stations/*/preview-tokens/", door)
     twice("stations/*/pair/", door)
     twice("stations/*/kiosk/", door)
     Station.objects.update(channel="away", seen_at=timezone.now(), reported={"has_relay": True})

@@ -13,6 +13,7 @@ from webapp.api.views import (
     enrolments,
     lab,
     people,
+    previews,
     stations,
     studies,
     webhooks,
@@ -39,6 +40,9 @@ router.register("people/<person:person_id>/doors", access.PersonDoorsViewSet, "p
 router.register("holidays", access.HolidayViewSet)
 router.register("door-events", door_log.DoorEventViewSet)
 router.register("daily-times", door_log.DailyTimesViewSet, "daily-times")
+router.register(
+    "stations/<uuid:station_id>/preview-tokens", previews.PreviewTokenViewSet, "preview-token"
+)
 router.register("audit", audit.AuditViewSet)
 router.register("staff", accounts.StaffViewSet)
 router.register("keys", accounts.ApiKeyViewSet)

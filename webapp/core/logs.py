@@ -1,7 +1,9 @@
 import logging
 import re
 
-_SECRET = re.compile(r"(/(?:sign-in/\d+|set-up|kiosk)/|://[^/@\s]*:(?=\S*@))[^\s/@]+")
+_SECRET = re.compile(
+    r"(/(?:sign-in/\d+|set-up|kiosk|embedded-preview)/|://[^/@\s]*:(?=\S*@))[^\s/@]+"
+)
 
 
 class SecretsFilter(logging.Filter):

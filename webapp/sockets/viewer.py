@@ -8,56 +8,30 @@ An unattended door goes on working, and gives no frames, until the browser sends
 again after `hand_back`, or when the time is up.
 """
 
-import asyncio
-import json
-import time
 from contextlib import suppress
-from typing import Annotated, Any
-from weakref import WeakSet
+from typing import Any
 
-import msgspec
 from channels.auth import get_user
 from channels.db import database_sync_to_async
 from django.conf import settings
 from django.utils import timezone
 
 from devicebridge import protocol
-from ml.engine.guide import Guide
 from webapp.accounts import second_factor
 from webapp.accounts.models import Staff
 from webapp.accounts.roles import Right
 from webapp.accounts.sessions import SessionStore
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.core.engine import engine
 from webapp.core.errors import Refusal
-from webapp.core.models import SiteRecord
 from webapp.core.tokens import digest
-from webapp.sockets.base import SocketConsumer
+from webapp.sockets.preview import PreviewConsumer, PreviewRequest
 from webapp.stations import holding, messaging
-from webapp.stations.guidance import SECONDS_BETWEEN_GUIDANCE, guide_frame
 from webapp.stations.models import Station
 
-# For all of a process's viewers together, so that many previews leave time for decisions.
-_MOST_GUIDANCE_A_SECOND = 12
-_watchers: WeakSet["ViewerConsumer"] = WeakSet()
 
-
-class _Request(msgspec.Struct):
-    type: str
-    subject: Annotated[str, msgspec.Meta(max_length=100)] = ""
-
-
-class ViewerConsumer(SocketConsumer):
-    station: Station
-    is_open = False
-    has_station = False
+class ViewerConsumer(PreviewConsumer):
     is_audited = False
-    # A viewer has one frame on its way and one waiting. Others are dropped, never queued.
-    is_busy = False
-    waiting_frame: bytes | None = None
-    guiding: asyncio.Future[None] | None = None
-    guidance_due = 0.0
 
     async def connect(self) -> None:
         station_id = self.scope["url_route"]["kwargs"]["station_id"]
@@ -66,27 +40,12 @@ class ViewerConsumer(SocketConsumer):
         if not (station and self.is_from_own_page and (operator := await self._operator())):
             await self.close()
             return
-        self.station, self.is_open, self.guide = station, True, Guide(engine())
-        self.site = await SiteRecord.objects.aget()
-        await self.accept()
+        await self._open(station)
         await self._watch(operator)
         await self._command(protocol.KeepLit())
 
-    async def disconnect(self, code: int) -> None:
-        self.is_open = False
-        await self._leave()
-
-    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        try:
-            request = msgspec.json.decode(text_data or "", type=_Request)
-        except (msgspec.DecodeError, RecursionError):
-            request = _Request("unknown")
-        if not self.is_open:
-            return
-        if request.type == "next":
-            self.is_busy = False
-            await self._send_waiting_frame()
-        elif request.type == "watch" and (operator := await self._operator()):
+    async def _answer(self, request: PreviewRequest) -> None:
+        if request.type == "watch" and (operator := await self._operator()):
             await self._watch(operator)
         elif request.type == "take" and (operator := await self._operator()):
             await self._take_over(operator)
@@ -95,16 +54,10 @@ class ViewerConsumer(SocketConsumer):
                 station=self.station, session_key=self.session_key
             )
             await self._watch(operator)
-        elif request.type == "wake":
-            await self._command(protocol.KeepLit())
         elif request.type == "hold":
             await self._command(protocol.Hold(request.subject))
         else:
             await self._hang_up()
-
-    async def frame(self, event: dict[str, Any]) -> None:
-        self.waiting_frame = event["jpeg"]
-        await self._send_waiting_frame()
 
     async def status(self, event: dict[str, Any]) -> None:
         if not await self._operator():
@@ -114,9 +67,6 @@ class ViewerConsumer(SocketConsumer):
         elif self.has_station:
             await self.station.arefresh_from_db()
             await self._tell_why_offline()
-
-    async def roll_call(self, event: dict[str, Any]) -> None:
-        await self._command(protocol.Watch())
 
     async def _operator(self) -> Staff | None:
         """The member of staff on this socket, if they may still operate.
@@ -156,8 +106,7 @@ class ViewerConsumer(SocketConsumer):
             await database_sync_to_async(trail.record)(
                 operator, Action.PREVIEW_WATCHED, self.station
             )
-        self.has_station = True
-        _watchers.add(self)
+        self._start_watching()
         await self.join(self.station.viewer_group)
         await self.station.arefresh_from_db()
         if self.station.is_online:
@@ -186,45 +135,10 @@ class ViewerConsumer(SocketConsumer):
         cause = {} if self.station.credential_digest else {"is_unpaired": True}
         await self._tell(status=messaging.status_for_viewers(None) | cause)
 
-    async def _command(self, command: protocol.Command) -> None:
-        if self.has_station:
-            await messaging.command(self.station, command)
-
-    async def _send_waiting_frame(self) -> None:
-        if not self.has_station or not self.waiting_frame or self.is_busy:
-            return
-        frame, self.waiting_frame, self.is_busy = self.waiting_frame, None, True
-        await self.send(bytes_data=frame)
-        if time.monotonic() >= self.guidance_due and (not self.guiding or self.guiding.done()):
-            pause = max(SECONDS_BETWEEN_GUIDANCE, len(_watchers) / _MOST_GUIDANCE_A_SECOND)
-            self.guidance_due = time.monotonic() + pause
-            self.guiding = asyncio.ensure_future(self._guide(frame))
-
-    async def _guide(self, jpeg: bytes) -> None:
-        guidance = await asyncio.to_thread(guide_frame, self.guide, jpeg)
-        guidance["advice"] = self.site.name_scanned_part(guidance["advice"])
-        if self.has_station:
-            await self._tell(guidance=guidance)
-        if guidance["has_wrist"]:
-            await self._command(protocol.KeepLit())
-
-    async def _tell(self, **message: object) -> None:
-        if self.is_open:
-            await self.send(json.dumps(message))
-
-    async def _hang_up(self) -> None:
-        if self.is_open:
-            self.is_open = False
-            await self._leave()
-            await self.close()
-
     async def _leave(self) -> None:
         if self.has_station:
-            await self._command(protocol.Unwatch())
-            self.has_station = False
-            _watchers.discard(self)
             await self.leave_group()
+            await self._stop_watching()
             await database_sync_to_async(holding.release)(
                 station=self.station, session_key=self.session_key
             )
-            await messaging.ask_viewers_to_watch(self.station)

@@ -48,6 +48,7 @@ async def _guide_until_ready(hold: CallHold, guide: Guide, site: SiteRecord, pro
                 await database_sync_to_async(_renew, thread_sensitive=False)(hold)
                 await messaging.command(station, protocol.Watch())
                 await messaging.command(station, protocol.KeepLit())
+                await messaging.show_prompt(station, prompt)
             if newest:
                 guidance = await asyncio.to_thread(guide_frame, guide, newest.pop())
                 if guidance["is_ready"] and now >= earliest:

@@ -112,6 +112,10 @@ def cancel_call(*, station: Station, key: ApiKey) -> None:
         raise Refusal("not_waiting", message, HTTPStatus.CONFLICT)
 
 
+def is_held_for(key: ApiKey, station: Station) -> bool:
+    return station.is_taken and station.holder.startswith(_calls_of(key))
+
+
 def _calls_of(key: ApiKey) -> str:
     return f"{row_reference(key)} "
 

@@ -80,6 +80,10 @@ async def show_status(station: Station, status: protocol.Status | None) -> None:
     await _send(station.viewer_group, type="status", status=status_for_viewers(status))
 
 
+async def show_prompt(station: Station, text: str) -> None:
+    await _send(station.viewer_group, type="show.prompt", text=text)
+
+
 async def ask_viewers_to_watch(station: Station) -> None:
     await _send(station.viewer_group, type="roll.call")
 
