@@ -183,6 +183,25 @@ def test_biometrics_go_ninety_days_after_access_ends_with_notice_first(api):
     assert outcome(api.verify(ben, png(BEN, 2))) == ("match", ben)
 
 
+def test_a_suspension_ends_access_too_unless_it_is_lifted_in_time(api):
+    today, everyone = localdate(), Person.objects.order_by("name")
+    ada, ben = api.enrolled("Ada", ADA), api.enrolled("Ben", BEN)
+    only_cleo = io.BytesIO(b"ID,Name\n3,Cleo")
+    api.post("/api/v1/people/import/", {"file": only_cleo, "suspend_missing": "true"})
+    assert [person.suspended_on for person in everyone.all()] == [today, today, None]
+    everyone.filter(is_suspended=True).update(suspended_on=today - timedelta(60))
+    # Neither another change nor a try at the door starts the count again.
+    api.call("patch", f"people/{ada}/", valid_until="2999-01-01")
+    apply_retention(now())
+    assert api.verify(ada, png(ADA, 2)).json()["decision"] == "denied"
+    assert [person.expires_on for person in everyone[:2]] == [today + timedelta(30)] * 2
+
+    api.call("patch", f"people/{ben}/", is_suspended=False)
+    apply_retention(now() + timedelta(30))
+    assert refusal(api.verify(ada, png(ADA, 2))) == (409, "not_enrolled")
+    assert outcome(api.verify(ben, png(BEN, 2))) == ("match", ben)
+
+
 def test_consent_is_recorded_against_the_version_that_was_shown(api):
     old = api.read("consent-texts/")["results"][0]["version"]
     ada, ben = api.add("Ada"), api.add("Ben", consent=False)

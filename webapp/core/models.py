@@ -57,7 +57,8 @@ class SiteRecord(models.Model):
         blank=True,
         default=90,
         validators=[MaxValueValidator(3650)],
-        help_text="From a person's last valid day. Leave it empty to go by the last contact alone.",
+        help_text="From a person's last valid day or their suspension. Leave it empty to go by "
+        "the last contact alone.",
     )
     # What `carpus calibrate` fitted, by model version.
     calibrations = models.JSONField(default=dict)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
+from django.utils import timezone
+
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.audit.trail import AuditActor
@@ -22,7 +24,14 @@ from webapp.people.validity import (
 )
 
 _Membership = Person.groups.through
-_COLUMNS = ("is_suspended", "valid_from", "valid_from_time", "valid_until", "valid_until_time")
+_COLUMNS = (
+    "is_suspended",
+    "suspended_on",
+    "valid_from",
+    "valid_from_time",
+    "valid_until",
+    "valid_until_time",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,8 +106,10 @@ def store_access(changes: Sequence[tuple[Person, Access, Access]], actor: AuditA
     """Store and audit a batch of people's access, old and new. Call it in a transaction."""
     if not changes:
         return
+    today = timezone.localdate()
     for person, _, access in changes:
         person.is_suspended = access.is_suspended
+        person.suspended_on = (person.suspended_on or today) if access.is_suspended else None
         person.valid_from, person.valid_from_time = split_limit(access.valid_from)
         person.valid_until, person.valid_until_time = split_limit(access.valid_until)
     people = [person for person, _, _ in changes]

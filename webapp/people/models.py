@@ -52,6 +52,8 @@ class Person(models.Model):
     search_text = models.TextField(editable=False, db_index=True)
     groups = models.ManyToManyField(Group, blank=True, related_name="people")
     is_suspended = models.BooleanField("suspended", default=False)
+    # Their access ended then, as far as retention goes. None unless they are suspended.
+    suspended_on = models.DateField(null=True, editable=False, db_index=True)
     valid_from = models.DateField(null=True, blank=True)
     valid_until = models.DateField(null=True, blank=True)
     # In the site's time zone. Without a time, the whole day counts.

@@ -73,7 +73,7 @@ def record_contact(person: Person) -> None:
     """
     # A clock that is behind must not bring the expiry nearer.
     today = max(filter(None, [timezone.localdate(), person.last_contact]))
-    has_left = person.valid_until is not None and person.valid_until < today
+    has_left = person.is_suspended or (person.valid_until or today) < today
     expires_on = person.expires_on if has_left else None
     if (person.last_contact, person.expires_on) != (today, expires_on):
         Person.objects.filter(pk=person.pk).update(last_contact=today, expires_on=expires_on)

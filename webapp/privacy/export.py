@@ -19,6 +19,7 @@ _FACTS = (
     "external_id",
     "name",
     "is_suspended",
+    "suspended_on",
     "valid_from",
     "valid_from_time",
     "valid_until",

@@ -1,5 +1,6 @@
 """Delete what has been kept for long enough."""
 
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -25,7 +26,7 @@ NOTICE = timedelta(days=30)
 # Also when the server was off at the usual time, or an admin has just shortened the period.
 _LEAST_NOTICE = timedelta(days=7)
 _BATCH = 50
-_DATES = ("last_contact", "valid_until")
+_DATES = ("last_contact", "valid_until", "suspended_on")
 
 
 def apply_retention(now: datetime) -> None:
@@ -67,13 +68,14 @@ def expire_biometrics(*, person: Person, actor: trail.AuditActor) -> None:
     trail.record(actor, Action.BIOMETRICS_EXPIRED, person)
 
 
-def _due_on(site: SiteRecord, last_contact: date | None, valid_until: date | None) -> date:
+def _due_on(site: SiteRecord, last_contact: date | None, *access_ends: date | None) -> date:
     """The day on which the biometrics of someone with these dates have been kept long enough."""
     if last_contact is None:
         return date.max
     due = last_contact + relativedelta(months=site.biometric_months)
-    if valid_until and valid_until < due and site.leaver_days is not None:
-        return min(due, valid_until + timedelta(site.leaver_days))
+    ended = min(filter(None, [due, *access_ends]))
+    if site.leaver_days is not None:
+        return min(due, ended + timedelta(site.leaver_days))
     return due
 
 
@@ -81,11 +83,10 @@ def _withdraw_notices(site: SiteRecord) -> None:
     """Withdraw each notice that newer dates have overtaken, or that a clock ahead has given."""
     warned = Person.objects.filter(expires_on__isnull=False).order_by()
     latest = timezone.localdate() + NOTICE
-    for contact, until, expires_on in set(warned.values_list(*_DATES, "expires_on")):
-        if not _due_on(site, contact, until) <= expires_on <= latest:
+    for *dates, expires_on in set(warned.values_list(*_DATES, "expires_on")):
+        if not _due_on(site, *dates) <= expires_on <= latest:
             with write_transaction():
-                alike = warned.filter(last_contact=contact, valid_until=until)
-                alike.filter(expires_on=expires_on).update(expires_on=None)
+                warned.filter(_has(dates), expires_on=expires_on).update(expires_on=None)
 
 
 def _give_notice(site: SiteRecord, today: date) -> None:
@@ -93,15 +94,18 @@ def _give_notice(site: SiteRecord, today: date) -> None:
     # A few days wide of the mark, since months differ in length.
     nearly_due = Q(last_contact__lte=horizon - relativedelta(months=site.biometric_months, days=-3))
     if site.leaver_days is not None:
-        nearly_due |= Q(valid_until__lte=horizon - timedelta(site.leaver_days))
+        ended_by = horizon - timedelta(site.leaver_days)
+        nearly_due |= Q(valid_until__lte=ended_by) | Q(suspended_on__lte=ended_by)
     unwarned = Person.objects.filter(nearly_due, expires_on=None, last_contact__isnull=False)
-    for contact, until in set(unwarned.order_by().values_list(*_DATES)):
-        if (due := _due_on(site, contact, until)) <= horizon:
+    for dates in set(unwarned.order_by().values_list(*_DATES)):
+        if (due := _due_on(site, *dates)) <= horizon:
             with write_transaction():
                 expires_on = max(due, timezone.localdate() + _LEAST_NOTICE)
-                unwarned.filter(last_contact=contact, valid_until=until).update(
-                    expires_on=expires_on
-                )
+                unwarned.filter(_has(dates)).update(expires_on=expires_on)
+
+
+def _has(dates: Sequence[date | None]) -> Q:
+    return Q(**dict(zip(_DATES, dates, strict=True)))
 
 
 def _delete_in_batches(rows: QuerySet[Any]) -> None:

@@ -22,7 +22,7 @@ class Migration(migrations.Migration):
             field=models.PositiveSmallIntegerField(
                 blank=True,
                 default=90,
-                help_text="From a person's last valid day. Leave it empty to go by the last contact alone.",
+                help_text="From a person's last valid day or their suspension. Leave it empty to go by the last contact alone.",
                 null=True,
                 validators=[django.core.validators.MaxValueValidator(3650)],
                 verbose_name="days to keep biometrics after access ends",
