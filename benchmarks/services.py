@@ -94,10 +94,11 @@ class Postgres:
     def stop(self) -> None:
         self._run("pg_ctl", "stop", "--mode=immediate")
 
-    def new_database(self) -> str:
+    def new_database(self, copy_of: str = "template1") -> str:
+        """Give the address of a new database. `copy_of` is the name or address of another."""
         server, name = f"postgresql://carpus@127.0.0.1:{self._port}", f"site{next(self._numbers)}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as database:
-            database.execute(f"CREATE DATABASE {name}".encode())
+            database.execute(f"CREATE DATABASE {name} TEMPLATE {copy_of.split('/')[-1]}".encode())
         return f"{server}/{name}"
 
     def _run(self, program: str, *arguments: str) -> None:

@@ -16,6 +16,13 @@ def postgres():
         yield server
 
 
+@pytest.fixture
+def scaled_out(postgres, tmp_path):
+    """The variables for an empty PostgreSQL database and a Redis."""
+    with Redis(tmp_path) as redis:
+        yield {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def new_database(request, tmp_path):
     """Gives the variables for one more empty database of each kind."""

@@ -1,10 +1,11 @@
 """Run commands and servers on a site that lives in one folder."""
 
+import subprocess
 from contextlib import ExitStack, contextmanager
 
 from benchmarks.running_site import Api
 from tests.support.frames import png
-from tests.support.processes import Process, run
+from tests.support.processes import BIN, Process, run, site_environment
 
 PASSPHRASE = {"CARPUS_BACKUP_PASSPHRASE": "seven green doors"}
 
@@ -38,6 +39,27 @@ def serving(folder, key, **variables):
             worker.wait_for("The worker is taking")
         api.server = server
         yield api
+
+
+@contextmanager
+def backup_at_its_prompt(folder, **variables):
+    """Leave `backup` waiting for its passphrase during the block, and then let it finish."""
+    # With no terminal of its own, it asks on standard error.
+    with subprocess.Popen(
+        [BIN / "carpus", "backup", folder / "backup"],
+        env=site_environment(folder) | place(folder) | variables,
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as waiting:
+        asked = ""
+        while not asked.endswith("Passphrase:"):
+            asked += (letter := waiting.stderr.read(1))
+            assert letter, asked
+        yield
+        _, errors = waiting.communicate("seven green doors\n" * 2)
+    assert waiting.returncode == 0, errors
 
 
 def recognised(api, wrist):

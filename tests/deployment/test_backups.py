@@ -4,7 +4,6 @@ import io
 import json
 import shutil
 import sqlite3
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,9 +12,15 @@ from hypothesis import strategies as st
 
 from benchmarks.running_site import running_site
 from benchmarks.services import Redis
-from tests.deployment.sites import PASSPHRASE, carpus, new_key, place, recognised, serving
+from tests.deployment.sites import (
+    PASSPHRASE,
+    backup_at_its_prompt,
+    carpus,
+    new_key,
+    recognised,
+    serving,
+)
 from tests.support.frames import ADA, BEN, STRANGER, png
-from tests.support.processes import BIN, site_environment
 from webapp.backups import archive
 from webapp.site import SiteError
 
@@ -119,23 +124,8 @@ def test_after_a_rotation_only_the_new_key_opens_the_site(history, machine):
 
 
 def test_a_backup_left_at_its_prompt_during_a_rotation_restores(history, machine):
-    command = [BIN / "carpus", "backup", machine / "backup"]
-    # With no terminal of its own, it asks on standard error.
-    with subprocess.Popen(
-        command,
-        env=site_environment(machine) | place(machine),
-        stdin=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-    ) as waiting:
-        asked = ""
-        while not asked.endswith("Passphrase:"):
-            asked += (letter := waiting.stderr.read(1))
-            assert letter, asked
+    with backup_at_its_prompt(machine):
         carpus(machine, "rotate-key")
-        waiting.communicate("seven green doors\n" * 2)
-    assert waiting.returncode == 0
     assert "is whole" in carpus(machine, "audit", "verify")
     (elsewhere := machine / "elsewhere").mkdir()
     carpus(elsewhere, "restore", machine / "backup")

@@ -2,8 +2,9 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.deployment.sites import new_key, serving
-from tests.support.frames import ADA, BEN, STRANGER, png
+from ml.images import encode_png
+from tests.deployment.sites import carpus, new_key, serving
+from tests.support.frames import ADA, BEN, STRANGER, frame, png
 from tests.support.processes import eventually
 
 
@@ -34,3 +35,35 @@ def test_every_frame_that_is_recognisably_theirs_goes_with_them(tmp_path, new_da
         assert ada not in api.get("attempts/").text
         note = api.get(f"attempts/{bens['id']}/").json()["note"]
         assert note == "Ben held the door for [erased] [erased]."
+
+
+def test_near_misses_poor_frames_and_leavers_go_on_postgres(tmp_path, scaled_out):
+    def frames():
+        ids = [attempt["id"] for attempt in api.get("attempts/").json()["results"]]
+        return {each for each in ids if api.get(f"attempts/{each}/pictures/frame/").is_success}
+
+    with serving(tmp_path, new_key(tmp_path, **scaled_out), **scaled_out) as api:
+        ada = api.enrolled("Ada", png(ADA, 0))
+        assert api.identify(png(STRANGER, 0)).json()["decision"] == "no_match"
+        api.enrol(ada, png(ADA, 3)).raise_for_status()
+        api.delete(f"people/{ada}/")
+        eventually(lambda: not frames())
+
+        ben, cleo = api.enrolled("Ben", png(BEN, 0)), api.enrolled("Cleo", png(15, 0))
+        _, kept, unwanted = (
+            api.identify(file).json()["id"]
+            for file in (encode_png(frame(ADA, 0) // 40), png(STRANGER, 0), png(STRANGER, 1))
+        )
+        api.delete(f"attempts/{unwanted}/frame/")
+        api.patch(f"people/{ben}/", json={"is_suspended": True})
+        api.patch(f"people/{cleo}/", json={"valid_until": "2020-01-01"})
+        later = (
+            "from webapp.privacy.retention import *\n"
+            "Person.objects.filter(is_suspended=True).update(suspended_on='2020-01-01')\n"
+            "apply_retention(timezone.now() + timedelta(hours=23, minutes=30))\n"
+            "print('left', Probe.objects.get().pk, Sample.objects.count())\n"
+            "apply_retention(timezone.now() + timedelta(8))"
+        )
+        assert f"left {kept} 2" in carpus(tmp_path, "shell", "-c", later, **scaled_out)
+        for leaver in (ben, cleo):
+            assert api.verify(leaver, png(BEN, 1)).json()["code"] == "not_enrolled"
