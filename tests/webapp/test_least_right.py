@@ -108,9 +108,8 @@ def test_a_group_limit_hides_everybody_else(api, api_as, operator_with):
     ):
         assert refusal(answer) == (404, "not_found")
     assert key.call("post", "people/", external_id="3", name="Eve").status_code == 403
-    assert key.identify(png(BEN, 2)).status_code == 403
 
-    for page in ("/people/", "/verify/", "/"):
+    for page in ("/people/", "/verify/"):
         text = operator.get(page, follow=True).text
         assert ("Ada" in text, "Benedict" in text) == (True, False)
     for route, address in _routes(urlpatterns, an_id=ben):
@@ -118,12 +117,42 @@ def test_a_group_limit_hides_everybody_else(api, api_as, operator_with):
             address = address.replace(f"{ben}/{ben}", f"{ben}/left")
             statuses = {send(address).status_code for send in (operator.get, operator.post)}
             assert statuses <= {403, 404, 405}, route
-    assert operator.post("/identify/try/", {"images": upload(png(BEN, 2))}).status_code == 403
     folder = {"folder": "id-Benedict/right", "images": upload(png(BEN, 2))}
     assert "Nobody has" in operator.post("/people/enrol-folder/", folder).json()["detail"]
 
     assert api.call("delete", f"groups/{group}/").status_code == 204
     assert key.read("people/")["count"] == 0
+
+
+def test_an_identify_under_a_group_limit_takes_anybody_else_for_a_stranger(
+    api, api_as, operator_with
+):
+    def answer_to_ben():
+        answer = key.identify(png(BEN, 2)).json()
+        own = ("id", "url", "milliseconds", "created_at")
+        return {name: value for name, value in answer.items() if name not in own}
+
+    ada = api.enrolled("Ada", ADA)
+    group = api.call("post", "groups/", name="Patients").json()["id"]
+    api.call("patch", f"people/{ada}/", groups=[group])
+    key, operator = api_as("recogniser", group_ids=[group]), operator_with(groups=[group])
+    as_a_stranger = answer_to_ben()
+    ben = api.enrolled("Benedict", BEN)
+    assert (answer_to_ben(), as_a_stranger["decision"]) == (as_a_stranger, "no_match")
+    api.call("patch", f"people/{ben}/", is_suspended=True)
+    assert answer_to_ben() == as_a_stranger
+    assert ben not in str(api.read("attempts/"))
+
+    found = key.identify(png(ADA, 2)).json()
+    assert (found["decision"], found["external_id"]) == ("match", "id-Ada")
+    hit, miss = (
+        operator.post("/identify/try/", {"images": upload(png(wrist, 2))}).text
+        for wrist in (ADA, BEN)
+    )
+    assert ("Ada" in hit, "Benedict" in miss, "nobody in the groups" in miss) == (True, False, True)
+    api.call("delete", f"groups/{group}/")
+    assert key.get(found["url"]).status_code == 404
+    assert outcome(key.identify(png(ADA, 2))) == ("no_match", None)
 
 
 def test_a_key_is_made_with_its_limits_or_not_at_all(api, signed_in_as, doors):

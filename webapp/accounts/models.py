@@ -31,8 +31,8 @@ class Actor(models.Model):
         rights = RIGHTS.get(self.role, frozenset())
         if self.role == Role.OPERATOR and (self.has_every_door or self.door_ids):
             rights |= {Right.UNLOCK}
-        # A search covers everybody, and a new person is in no group.
-        return rights - {Right.IDENTIFY, Right.ADD_PEOPLE} if self.has_group_limit else rights
+        # A new person is in no group.
+        return rights - {Right.ADD_PEOPLE} if self.has_group_limit else rights
 
     @property
     def has_station_limit(self) -> bool:
@@ -104,6 +104,14 @@ class ApiKey(Actor):
     @property
     def has_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
+
+
+def actor_of(reference: str) -> Actor | None:
+    """The member of staff or the key that a row reference names. None for anything else."""
+    kind, _, row_id = reference.partition(":")
+    if kind == Staff._meta.model_name:
+        return Staff.objects.get(pk=row_id)
+    return ApiKey.objects.get(pk=row_id) if kind == ApiKey._meta.model_name else None
 
 
 class SignInSettings(EncryptedModel):

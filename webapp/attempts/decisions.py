@@ -8,11 +8,12 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from ml.errors import Flaw
 from webapp.access.rule import why_denied
+from webapp.accounts.models import actor_of
 from webapp.attempts import frames, throttle, windows
 from webapp.attempts.models import RECOGNISED, Attempt, Decision, Probe
 from webapp.core import jobs
@@ -29,6 +30,7 @@ from webapp.enrolments.search import (
     search_person,
 )
 from webapp.people.models import Person
+from webapp.people.search import people_of
 from webapp.people.services import record_contact
 
 logger = logging.getLogger(__name__)
@@ -36,6 +38,7 @@ logger = logging.getLogger(__name__)
 _CANDIDATES_KEPT = 5
 _MOST_SEARCHES = 3
 _UNOPENED = "A stored template could not be used, so this is not a miss. Call an admin."
+_ONLY_SOME_GROUPS = "It matches nobody in the groups that were searched."
 _ENROLLED = (
     Person.objects.filter(enrolments__is_active=True)
     .annotate(enrolment_id=F("enrolments"))
@@ -56,9 +59,10 @@ def decide(attempt: Attempt, *, on_decided: _OnDecided) -> None:
     probe = engine.extract(decrypt_frame(stored))
     extracted = time.perf_counter()
     recent = partial(windows.recent_templates, attempt.station_id)
+    among = _people_allowed_to(attempt) if attempt.kind == Attempt.Kind.IDENTIFY else None
     for _ in range(_MOST_SEARCHES):
         if attempt.kind == Attempt.Kind.IDENTIFY:
-            found = index.search(engine, probe, recent)
+            found = index.search(engine, probe, recent, among)
         else:
             found = search_person(engine, probe, attempt.person_id, recent)
         timings = {
@@ -70,6 +74,8 @@ def decide(attempt: Attempt, *, on_decided: _OnDecided) -> None:
         with write_transaction():
             if results := _judge(attempt, found, threshold):
                 results |= {"model_version": probe.model_version, "timings": timings}
+                if among is not None and results["decision"] == Decision.NO_MATCH:
+                    results["advice"] = _ONLY_SOME_GROUPS
                 _finish(attempt, on_decided, **results)
                 return
     raise Refusal("fault", "The enrolments kept changing during the search. Try again.")
@@ -122,6 +128,15 @@ def _allowance_for(try_number: int | None) -> float:
     together they stay within the chance that a single try would have had.
     """
     return math.log10(try_number * (try_number + 1)) if try_number else 0
+
+
+def _people_allowed_to(attempt: Attempt) -> QuerySet[Person] | None:
+    """The people whom the caller may know of, or None for everybody.
+
+    Nobody else is compared, so that to this caller they are like any stranger.
+    """
+    actor = actor_of(attempt.actor)
+    return people_of(actor) if actor and actor.has_group_limit else None
 
 
 def _still_enrolled(candidates: list[Candidate]) -> list[tuple[Candidate, Person]]:

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from webapp.accounts.models import Actor, ApiKey
 from webapp.accounts.roles import Right
@@ -19,6 +19,7 @@ from webapp.core.models import row_reference
 from webapp.core.waiting import wait_until
 from webapp.enrolments.models import Enrolment
 from webapp.people.models import Person
+from webapp.people.search import people_of
 from webapp.stations.awaiting import await_wrist
 from webapp.stations.captures import capture_frame
 from webapp.stations.holding import held_for_call
@@ -96,6 +97,8 @@ def attempts_seen_by(actor: Actor) -> QuerySet[Attempt]:
     Those who may not review the log still get the outcome of their own attempts.
     """
     attempts = Attempt.objects.prefetch_related("person", "station")
+    if actor.has_group_limit:
+        attempts = attempts.filter(Q(person=None) | Q(person__in=people_of(actor)))
     return attempts if Right.REVIEW in actor.rights else attempts.filter(actor=row_reference(actor))
 
 

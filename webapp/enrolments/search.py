@@ -22,6 +22,7 @@ from webapp.core.vault import VaultError
 from webapp.enrolments import damage
 from webapp.enrolments.models import Enrolment, GalleryChange, Sample
 from webapp.enrolments.samples import template_of
+from webapp.people.models import Person
 
 logger = logging.getLogger(__name__)
 
@@ -75,14 +76,19 @@ def enrolled_samples() -> QuerySet[Sample]:
 class TemplateLoader:
     """Decrypts the templates that one search looks at, and remembers their samples."""
 
-    def __init__(self, recent_templates: RecentTemplates = _nobody) -> None:
-        self._recent_templates = recent_templates
+    def __init__(
+        self, recent_templates: RecentTemplates = _nobody, among: QuerySet[Person] | None = None
+    ) -> None:
+        self._recent_templates, self._among = recent_templates, among
         self._samples: dict[UUID, list[Sample]] = defaultdict(list)
         self.damaged: set[UUID] = set()
         self.has_lost_any = False
 
     def fetch(self, enrolment_ids: Iterable[UUID]) -> dict[UUID, list[Template]]:
         wanted = set(enrolment_ids)
+        if self._among is not None:
+            others = Enrolment.objects.filter(pk__in=wanted).exclude(person__in=self._among)
+            wanted -= set(others.values_list("pk", flat=True))
         samples = list(enrolled_samples().filter(enrolment__in=wanted))
         if missing := wanted - {sample.enrolment_id for sample in samples}:
             self.has_lost_any = True
@@ -186,14 +192,19 @@ class SearchIndex:
         self._lock = threading.Lock()
 
     def search(
-        self, scoring: Engine, probe: Template, recent_templates: RecentTemplates = _nobody
+        self,
+        scoring: Engine,
+        probe: Template,
+        recent_templates: RecentTemplates = _nobody,
+        among: QuerySet[Person] | None = None,
     ) -> SearchResult:
+        """Search everybody, or compare only those of the short list who are `among` these."""
         self.catch_up()
         if 0 < len(self._of_another_model) <= _MOST_REBUILT_FOR_A_SEARCH:
             for enrolment in Enrolment.objects.filter(pk__in=self._of_another_model.copy()):
                 rebuild(enrolment)
             self.catch_up()
-        loader, left_out = TemplateLoader(recent_templates), len(self._of_another_model)
+        loader, left_out = TemplateLoader(recent_templates, among), len(self._of_another_model)
         matches = self._gallery.search(scoring, probe, loader.fetch, loader.witnesses)
         return SearchResult(
             loader.candidates(matches),

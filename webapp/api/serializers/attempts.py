@@ -85,7 +85,11 @@ class AttemptSerializer(serializers.Serializer[Any]):
     def to_representation(self, instance: Attempt) -> dict[str, Any]:
         fields = super().to_representation(instance) | {"decision": instance.decision or None}
         # With a score to watch, an impostor could climb towards a match.
-        if Right.REVIEW not in self.context["request"].user.rights:
+        caller = self.context["request"].user
+        # An identify's threshold tells how many people the whole site has enrolled.
+        if caller.has_group_limit and instance.kind == Attempt.Kind.IDENTIFY:
+            fields |= {"threshold": None, "timings": {}}
+        if Right.REVIEW not in caller.rights:
             return fields | _FOR_REVIEWERS
         known = self._external_ids_of_candidates
         candidates = [each for each in instance.candidates if each["person"] in known]

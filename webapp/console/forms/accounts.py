@@ -57,7 +57,7 @@ def _limit_fields(holder: Actor, data: Any) -> dict[str, forms.Field]:
             "group_ids",
             groups,
             "Only people in these groups",
-            "With none ticked, everybody. With any, no identifying and no adding of people.",
+            "With none ticked, everybody. With any, nobody else is recognised, seen or added.",
         ),
         (
             "door_ids",

@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -18,18 +17,17 @@ from webapp.console.views.match_log import outcome_context
 from webapp.core import jobs
 from webapp.enrolments.models import Enrolment, Side, with_enrolments
 from webapp.people.models import Person
-from webapp.people.search import find_people, within_limits
+from webapp.people.search import find_people, people_of, within_limits
 
 
 def home(request: StaffRequest) -> HttpResponse:
-    if Right.IDENTIFY in request.user.rights:
-        return redirect("identify")
-    return redirect("choose-person" if Right.VERIFY in request.user.rights else "dashboard")
+    return redirect("identify" if Right.IDENTIFY in request.user.rights else "dashboard")
 
 
 @requires(Right.IDENTIFY)
 def identify(request: StaffRequest) -> HttpResponse:
-    context = {"anyone_enrolled": Enrolment.objects.active().exists(), **station_choice(request)}
+    enrolled = people_of(request.user).filter(enrolments__is_active=True)
+    context = {"anyone_enrolled": enrolled.exists(), **station_choice(request)}
     return render(request, "attempts/recognise.html", context)
 
 
@@ -59,8 +57,6 @@ def verify(request: StaffRequest, person_id: UUID) -> HttpResponse:
 @require_POST
 @requires(Right.OPERATE)
 def start(request: StaffRequest, person_id: UUID | None = None) -> HttpResponse:
-    if not person_id and Right.IDENTIFY not in request.user.rights:
-        raise PermissionDenied
     claimed = get_object_or_404(Person, pk=person_id) if person_id else None
     source = next(image_sources_in(request))
     attempt = services.prepare_attempt(claimed=claimed, station=source.station, actor=request.user)
