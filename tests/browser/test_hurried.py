@@ -225,9 +225,10 @@ def test_long_names_and_a_phone_hide_nothing(site, page, visit, snap):
     expect(page.locator(".verdict")).to_contain_text(re.compile(rf"\(ID {name}\).*At \d\d:", re.S))
     snap("phone-verify")
     paths = """/people/ /stations/ /logs/attempts/ /logs/audit/ /logs/doors/ /dashboard/ /unlock/
-        /settings/staff/ /settings/api-keys/ /settings/site/ /people/import/ /lab/evaluations/"""
+        /settings/staff/ /settings/api-keys/ /settings/site/ /people/import/ /lab/evaluations/
+        /lockdown/ /logs/days/"""
     hidden = []
-    for path in (f"/people/{person}/", f"/people/{person}/erase/", *paths.split()):
+    for path in (*(f"/people/{person}/{end}" for end in ("", "erase/", "doors/")), *paths.split()):
         visit(path)
         for size in ({"width": 1280, "height": 800}, PHONE):
             page.set_viewport_size(size)
