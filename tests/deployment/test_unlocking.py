@@ -10,7 +10,7 @@ from tests.support.processes import Process, eventually
 
 def test_a_repeat_and_the_audit_log_claim_only_an_unlock_that_happened(tmp_path, new_database):
     def unlock(key):
-        body, headers = {"reason": "A visitor"}, {"Idempotency-Key": key}
+        body, headers = {"reason": "A visitor", "external_id": "Ada"}, {"Idempotency-Key": key}
         return api.post(f"stations/{door}/unlock/", json=body, headers=headers).status_code
 
     def audited():
@@ -21,6 +21,7 @@ def test_a_repeat_and_the_audit_log_claim_only_an_unlock_that_happened(tmp_path,
     (tmp_path / "frames/0.png").write_bytes(png(ADA, 0))
     (tmp_path / "wiring.toml").write_text("relay = 26")
     with serving(tmp_path, new_key(tmp_path, **database), **database) as api:
+        ada = api.add("Ada")
         door = api.post("stations/", json={"name": "Door"}).json()["id"]
         code = api.post(f"stations/{door}/pair/").json()["code"]
         link.pair(f"http://127.0.0.1:{api.base_url.port}", code).save(tmp_path / "station.json")
@@ -34,3 +35,10 @@ def test_a_repeat_and_the_audit_log_claim_only_an_unlock_that_happened(tmp_path,
             finally:
                 bridge.popen.send_signal(signal.SIGCONT)
             assert (unlock("second"), audited()) == (503, [2, 1])
+            for query in (f"person={ada}&station={door}", "q=ada"):
+                assert api.get(f"door-events/?kind=manual_unlock&{query}").json()["count"] == 2
+                assert api.get(f"daily-times/?{query}").json()["results"][0]["passages"] == 1
+            group = api.post("groups/", json={"name": "Nurses"}).json()["id"]
+            api.patch(f"stations/{door}/", json={"allowed_groups": [group]})
+            api.patch(f"people/{ada}/", json={"groups": [group]})
+            assert api.get(f"stations/{door}/people/?may_pass=true").json()["count"] == 1

@@ -3,14 +3,18 @@
 import csv
 import io
 from datetime import datetime
+from importlib import import_module
 from zipfile import ZipFile
 
 import pytest
+from django.apps import apps
+from django.db import connection
 from django.utils import timezone
 
 from tests.support.frames import ADA
 from tests.webapp.conftest import refusal
 from tests.webapp.test_doors import door, present  # noqa: F401
+from webapp.attempts.models import Attempt
 from webapp.people.models import Group, Person
 from webapp.stations.models import Station, StationEvent
 
@@ -147,3 +151,13 @@ def test_an_unlock_by_hand_names_the_one_who_was_meant(api, api_as, signed_in_as
     assert api.read("audit/")["results"][0]["sentence"].endswith(
         "For: Ada Müller (ID id-Ada Müller)."
     )
+
+
+def test_an_upgrade_names_those_whom_earlier_matches_let_in(api):
+    ada, station = api.add("Ada"), Station.objects.create()
+    attempt = Attempt.objects.create(person_id=ada, progress="done", decision="match")
+    station.events.create(pk=attempt.pk, kind="unlock")
+    station.events.create(kind="manual_unlock")
+    migration = import_module("webapp.attempts.migrations.0007_name_who_came_in")
+    migration.name_who_came_in(apps, connection.schema_editor())
+    assert [each["person"] for each in api.read("door-events/")["results"]] == [None, ada]
