@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from django.test import override_settings
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from webapp.access.weeks import HOLIDAY, Period, is_within, read_hours, spell_hours, tidy_hours
@@ -27,7 +27,9 @@ CHANGES = [
 ]
 weeks = st.frozensets(
     st.builds(
-        lambda day, start, length: Period(day, start, start + length),
+        lambda day, start, length: Period(
+            day, start, start + length if start >= 13 * 60 else min(start + length, 1440)
+        ),
         st.integers(0, HOLIDAY),
         st.integers(0, 1439),
         st.integers(1, 1439),
@@ -59,6 +61,7 @@ def test_hours_are_read_as_people_write_them(typed, stored):
     ("typed", "named"),
     [
         ("Mon-Fri 9-5", "“9-5” is unclear"),
+        ("Mon-Fri 09:00-05:00", "A night cannot begin before 13:00"),
         ("Mon 1-5pm", "“1-5pm” is unclear"),
         ("Mon 00:00-00:00", "A whole day is"),
         ("Mon 8-25", "“25” is not a time"),
@@ -80,7 +83,6 @@ def test_what_is_unclear_is_refused_by_name(typed, named):
 
 
 @given(weeks)
-@example(frozenset({Period(0, 12 * 60, 34 * 60)}))
 def test_stored_hours_read_back_the_same(periods):
     assert read_hours(spell_hours(periods)) == periods
 

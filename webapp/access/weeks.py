@@ -113,10 +113,12 @@ def _times(first: str, last: str) -> tuple[int, int]:
     start, end = _minutes(first), _minutes(last) or _DAY_MINUTES
     if start == _DAY_MINUTES or start == _minutes(last):
         raise _unreadable(f"“{first}-{last}” is unclear. A whole day is 00:00-24:00.")
-    # "9-5" is far likelier to be an office day than twenty hours.
-    may_be_afternoon = end < start < 13 * 60 and not re.fullmatch(r"0.*|.*m|\d\d:\d\d", last)
-    if may_be_afternoon or (first[-1] == "m") != (last[-1] == "m"):
-        raise _unreadable(f"“{first}-{last}” is unclear. Use the 24-hour clock, or am and pm.")
+    if first.endswith("m") != last.endswith("m"):
+        raise _unreadable(f"“{first}-{last}” is unclear. Give am or pm for both, or for neither.")
+    # "9-5", and even "09:00-05:00", is far likelier to be an office day than twenty hours.
+    if end < start < 13 * 60:
+        problem = "Use the 24-hour clock, or am and pm. A night cannot begin before 13:00."
+        raise _unreadable(f"“{first}-{last}” is unclear. {problem}")
     return start, end if end > start else end + _DAY_MINUTES
 
 
