@@ -82,7 +82,8 @@ def _enrol(site: RunningSite, wrist: int, group: int) -> list[str]:
 
 def _measure(site: RunningSite, station: str, door: StandInDoor, images: list[str]) -> None:
     def set_unattended(is_on: bool) -> None:
-        site.api.patch(f"stations/{station}/", json={"is_unattended": is_on}).raise_for_status()
+        change = {"is_unattended": is_on, "asks_for": "wrist_alone"}
+        site.api.patch(f"stations/{station}/", json=change).raise_for_status()
 
     def time_entries(label: str, seconds_moving: float) -> None:
         rng, seconds = random.Random(0), []

@@ -119,7 +119,8 @@ class Ordeal:
         group = api.post("groups/", json={"name": "Lab"}).json()["id"]
         api.patch(f"people/{self._ada}/", json={"groups": [group]})
         station = api.post("stations/", json={"name": "Door"}).json()["id"]
-        api.patch(f"stations/{station}/", json={"is_unattended": True, "allowed_groups": [group]})
+        door = {"is_unattended": True, "asks_for": "wrist_alone", "allowed_groups": [group]}
+        api.patch(f"stations/{station}/", json=door)
         code = api.post(f"stations/{station}/pair/").json()["code"]
         link.pair(site.addresses[-1], code).save(config := site.folder / "station.json")
         (site.folder / "wiring.toml").write_text("relay = 26")

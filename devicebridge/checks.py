@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from devicebridge import link, protocol
+from devicebridge import keyboards, link, protocol
 from devicebridge.cameras import has_own_lamp, open_camera
 from devicebridge.capture import capture
 from devicebridge.config import Config
@@ -28,7 +28,12 @@ def run_checks(source: str, wiring: Wiring, config: Path) -> bool:
     # Where the pins fail the camera is still tried, with mock pins.
     has_camera = _passes("Camera", partial(_camera, source, wiring))
     has_leds = has_pins and has_camera and _passes("LEDs", partial(_leds, source, wiring))
-    return _passes("Server", partial(_server, config)) and has_leds
+    extras = [
+        _passes(name.capitalize(), partial(_keyboard, name, path))
+        for name, path in (("card reader", wiring.card_reader), ("keypad", wiring.keypad))
+        if path
+    ]
+    return _passes("Server", partial(_server, config)) and has_leds and all(extras)
 
 
 def _passes(part: str, check: Callable[[], str]) -> bool:
@@ -74,6 +79,14 @@ def _leds(source: str, wiring: Wiring) -> str:
                     f"from sunlight, and check the driver's power and its wire to pin {pin}."
                 )
     return f"the camera sees {', '.join(map(str, wiring.banks))} nm."
+
+
+def _keyboard(name: str, path: str) -> str:
+    try:
+        keyboards.open_device(path).close()
+    except OSError as error:
+        raise BridgeError(keyboards.describe_fault(name, path, error)) from error
+    return f"{path} opens."
 
 
 def _server(path: Path) -> str:

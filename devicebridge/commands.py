@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from argparse import Namespace
+from contextlib import closing
 from typing import NoReturn
 
 import cv2
@@ -13,6 +14,7 @@ from devicebridge import link
 from devicebridge.checks import run_checks
 from devicebridge.config import Config, replacing
 from devicebridge.errors import BridgeError, RestartNeededError
+from devicebridge.keyboards import Keyboards
 from devicebridge.presence import Presence
 from devicebridge.rig import Pins, open_camera_on, open_pins
 from devicebridge.station import Station
@@ -55,11 +57,16 @@ def run(options: Namespace) -> int:
 
 def _serve(options: Namespace, wiring: Wiring, pins: Pins) -> NoReturn:
     server = link.Link(Config.load(options.config))
-    with open_camera_on(pins, options.camera, wiring) as camera:
+    with (
+        open_camera_on(pins, options.camera, wiring) as camera,
+        closing(Keyboards(wiring.card_reader, wiring.keypad)) as keyboards,
+    ):
         # This outlives each link, so a wrist that stays through a reconnection is not new.
         presence = Presence(camera, pins)
         server.stay_connected(
-            lambda socket: Station(camera, pins, presence, socket, server.has_rival).serve(),
+            lambda socket: Station(
+                camera, pins, presence, socket, server.has_rival, keyboards
+            ).serve(),
             pins.door.note_outage,
         )
 

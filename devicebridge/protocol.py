@@ -122,6 +122,10 @@ class SimulateInput(Message, frozen=True):
     is_active: bool
 
 
+class LookAgain(Message, frozen=True):
+    """A card or a PIN has come, so a wrist that is already in view is to be presented again."""
+
+
 class Hold(Message, frozen=True):
     """Tells a simulated camera whose wrist to hold up."""
 
@@ -158,6 +162,9 @@ class Status(Message, frozen=True):
     active_inputs: _Names = ()
     are_inputs_simulated: bool = False
     released_by: _Names = ()
+    has_card_reader: bool = False
+    has_keypad: bool = False
+    keyboard_fault: _Sentence = ""
 
 
 class Presented(Message, frozen=True):
@@ -187,6 +194,19 @@ class DoorEvent(Message, frozen=True):
     is_time_certain: bool
 
 
+class CardRead(Message, frozen=True):
+    """A card's number, as its reader typed it."""
+
+    number: _Name
+
+
+class PinTyped(Message, frozen=True):
+    pin: _Name
+
+    def __repr__(self) -> str:
+        return "PinTyped(...)"
+
+
 class Preview(Message, frozen=True):
     jpeg: bytes
 
@@ -210,9 +230,22 @@ class CaptureFailed(Message, frozen=True):
 
 DoorCommand: TypeAlias = HoldOpen | TimeOfDay | Recorded | SimulateInput
 Command: TypeAlias = (
-    Watch | Unwatch | KeepLit | Settings | Capture | Signal | Unlock | Hold | Paired | DoorCommand
+    Watch
+    | Unwatch
+    | KeepLit
+    | Settings
+    | Capture
+    | Signal
+    | Unlock
+    | LookAgain
+    | Hold
+    | Paired
+    | DoorCommand
 )
-Report: TypeAlias = Status | Preview | Captured | CaptureFailed | Presented | Unlocked | DoorEvent
+Typed: TypeAlias = CardRead | PinTyped
+Report: TypeAlias = (
+    Status | Preview | Captured | CaptureFailed | Presented | Unlocked | DoorEvent | Typed
+)
 
 _Decoded = TypeVar("_Decoded")
 _COMMANDS: msgspec.msgpack.Decoder[Command] = msgspec.msgpack.Decoder(Command)

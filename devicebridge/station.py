@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import cv2
 from msgspec.structs import replace
+from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import ClientConnection
 
 from devicebridge import __version__, protocol
@@ -14,6 +15,7 @@ from devicebridge.cameras.base import WIDTH, Camera, Frame
 from devicebridge.capture import capture
 from devicebridge.errors import CameraError, IgnoredLedsError, ProtocolError, RestartNeededError
 from devicebridge.exposure import NOTHING, correct_exposure, skin_level
+from devicebridge.keyboards import Keyboards
 from devicebridge.presence import Presence
 from devicebridge.rig import Pins
 from devicebridge.skin import SkinMeter
@@ -41,9 +43,10 @@ class Station:
         presence: Presence,
         socket: ClientConnection,
         has_rival: Callable[[], bool] = lambda: False,
+        keyboards: Keyboards | None = None,
     ) -> None:
         self._camera, self._lights, self._door = camera, pins.lights, pins.door
-        self._presence = presence
+        self._presence, self._keyboards = presence, keyboards or Keyboards()
         self._skin_meter = SkinMeter(camera, pins.lights)
         self._socket, self._has_rival = socket, has_rival
         self._is_unattended = False
@@ -60,11 +63,14 @@ class Station:
             while True:
                 self._lights.switch(self._is_streaming and not self._fault)
                 self._report()
+                # Only now, since the server takes nothing before the first status.
+                self._keyboards.tell(self._send_typed)
                 if time.monotonic() >= self._work_due:
                     self._work()
                 with suppress(TimeoutError):
                     self._receive(self._socket.recv(max(0, self._work_due - time.monotonic())))
         finally:
+            self._keyboards.tell(None)
             self._lights.switch(False)
             self._door.lock()
 
@@ -111,6 +117,9 @@ class Station:
                 self._door.signal(is_match, is_final=again_in is None)
                 self._presence.tell_again_in(again_in)
                 self._work_due = self._presence.next_look
+            case protocol.LookAgain():
+                self._presence.tell_again_in(0)
+                self._work_due = min(self._work_due, self._presence.next_look)
             case protocol.Unlock() if self._door.unlock(command):
                 self._send(protocol.Unlocked(command.id))
             case _ if isinstance(command, protocol.DoorCommand):
@@ -218,6 +227,9 @@ class Station:
             active_inputs=tuple(sorted(self._door.inputs.active)),
             are_inputs_simulated=self._door.inputs.are_simulated,
             released_by=self._door.released_by,
+            has_card_reader=self._keyboards.card_reader is not None,
+            has_keypad=self._keyboards.keypad is not None,
+            keyboard_fault=self._keyboards.fault,
         )
         if status != self._reported or time.monotonic() >= self._heartbeat_due:
             self._send(replace(status, clock=time.monotonic()))
@@ -225,6 +237,11 @@ class Station:
             self._heartbeat_due = time.monotonic() + protocol.HEARTBEAT_SECONDS
         for event in self._door.journal.take_unsent():
             self._send(event)
+
+    def _send_typed(self, typed: protocol.Report) -> None:
+        """Called on a keyboard's thread. A lost link is for `serve` to notice."""
+        with suppress(ConnectionClosed):
+            self._send(typed)
 
     def _send(self, report: protocol.Report) -> None:
         self._socket.send(protocol.encode(report))

@@ -9,6 +9,7 @@ from msgspec import Meta
 from devicebridge.errors import BridgeError
 
 _Pin: TypeAlias = Annotated[int, Meta(ge=0, le=27)]
+_Device: TypeAlias = Annotated[str, Meta(pattern="^/", max_length=300)]
 _PULLED_UP = (2, 3)
 
 
@@ -18,6 +19,7 @@ class Wiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     `sensor` names the tuning to use if the detected sensor has no NoIR tuning of its own.
     `own_lamp` says that a USB camera has a lamp of its own, in place of the banks.
     `held_open_seconds` is how long the door may stay open once the relay has locked again.
+    `card_reader` and `keypad` are the paths of USB devices that type.
     """
 
     sensor: Annotated[str, Meta(pattern=r"^\w+$")] | None = None
@@ -37,8 +39,12 @@ class Wiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     exit_button: _Pin | None = None
     fire_input: _Pin | None = None
     held_open_seconds: Annotated[float, Meta(gt=0, le=3600)] = 30
+    card_reader: _Device | None = None
+    keypad: _Device | None = None
 
     def __post_init__(self) -> None:
+        if self.card_reader and self.card_reader == self.keypad:
+            raise ValueError("`card_reader` and `keypad` must be two devices")
         door_inputs = (self.door_contact, self.exit_button, self.fire_input)
         if self.relay is None and any(pin is not None for pin in door_inputs):
             raise ValueError("`door_contact`, `exit_button` and `fire_input` need a `relay`")

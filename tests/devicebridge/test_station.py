@@ -45,7 +45,7 @@ class Server:
 def connect(scene):
     with ExitStack() as running:
 
-        def start(source="pi", **wiring):
+        def start(source="pi", keyboards=None, **wiring):
             server = Server()
             listener = running.enter_context(serve(server.listen, "127.0.0.1", 0))
             threading.Thread(target=listener.serve_forever).start()
@@ -56,7 +56,7 @@ def connect(scene):
 
             def run():
                 with suppress(BridgeError), link.dial(address, "", "") as socket:
-                    Station(camera, pins, server.presence, socket).serve()
+                    Station(camera, pins, server.presence, socket, keyboards=keyboards).serve()
 
             server.bridge = threading.Thread(target=run)
             server.bridge.start()

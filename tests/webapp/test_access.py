@@ -79,7 +79,7 @@ PAGES = {
         lab/subjects/*/withdraw/""",
     ),
 }
-PAGES |= _each({ADMIN}, "people/*/card/ people/*/pin/ people/*/pin/remove/")
+PAGES |= _each({ADMIN}, "people/*/card/ people/*/pin/ people/*/pin/remove/ stations/*/factors/")
 CALLS = {
     **_each({ADMIN}, "post:lockdown/ delete:lockdown/"),
     **_each({ADMIN}, "patch:stations/*/hours/*/ post:holidays/ delete:holidays/*/"),

@@ -72,7 +72,7 @@ def door(api, settings):
     # A busy test machine must not make a decision late.
     settings.UNLOCK_WITHIN_SECONDS = 60
     api.enrolled("Ada", ADA)
-    station = Station.objects.create(name="Door", is_unattended=True)
+    station = Station.objects.create(name="Door", is_unattended=True, asks_for="wrist_alone")
     group = Group.objects.create(name="Lab")
     group.people.add(Person.objects.get())
     station.allowed_groups.add(group)

@@ -12,7 +12,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from ml.errors import Flaw
-from webapp.access.rule import why_denied
+from webapp.access.rule import Denial, why_denied
 from webapp.accounts.models import actor_of
 from webapp.attempts import frames, throttle, windows
 from webapp.attempts.models import RECOGNISED, Attempt, Decision, Probe
@@ -30,6 +30,7 @@ from webapp.enrolments.search import (
     search_person,
 )
 from webapp.people.models import Person
+from webapp.people.pins import PinDenial, check_pin
 from webapp.people.search import people_of
 from webapp.people.services import record_contact
 
@@ -72,7 +73,7 @@ def decide(attempt: Attempt, *, on_decided: _OnDecided) -> None:
         }
         threshold = engine.search_threshold(found.searched) + _allowance_for(attempt.try_number)
         with write_transaction():
-            if results := _judge(attempt, found, threshold):
+            if results := _judge(attempt, stored, found, threshold):
                 results |= {"model_version": probe.model_version, "timings": timings}
                 if among is not None and results["decision"] == Decision.NO_MATCH:
                     results["advice"] = _ONLY_SOME_GROUPS
@@ -88,7 +89,9 @@ def ask_to_retry(attempt: Attempt, reason: str, advice: str, *, on_decided: _OnD
         _finish(attempt, on_decided, decision=Decision.RETRY, reason=reason, advice=advice)
 
 
-def _judge(attempt: Attempt, found: SearchResult, threshold: float) -> dict[str, Any] | None:
+def _judge(
+    attempt: Attempt, stored: Probe, found: SearchResult, threshold: float
+) -> dict[str, Any] | None:
     """Turn a search into the attempt's results. Call it in the transaction that stores them.
 
     None if it missed while an enrolment went: one that has replaced it may well match.
@@ -108,7 +111,7 @@ def _judge(attempt: Attempt, found: SearchResult, threshold: float) -> dict[str,
         results |= {"score": best.score, "reference": best.sample}
         if best.score >= threshold:
             results |= {"decision": Decision.MATCH, "person": person}
-            if denial := why_denied(person=person, station=attempt.station, at=timezone.now()):
+            if denial := _denial_of(person, attempt, stored):
                 results.update(decision=Decision.DENIED, reason=denial.value, advice=denial.label)
             record_contact(person)
             return results
@@ -119,6 +122,13 @@ def _judge(attempt: Attempt, found: SearchResult, threshold: float) -> dict[str,
     if not found.is_complete:
         raise rebuilding_refusal()
     return results
+
+
+def _denial_of(person: Person, attempt: Attempt, stored: Probe) -> Denial | PinDenial | None:
+    denial = why_denied(person=person, station=attempt.station, at=timezone.now())
+    if denial or attempt.second_factor != Attempt.SecondFactor.PIN:
+        return denial
+    return check_pin(person, stored.unseal("pin_digest"))
 
 
 def _allowance_for(try_number: int | None) -> float:
@@ -158,6 +168,8 @@ def _finish(attempt: Attempt, on_decided: _OnDecided, decision: str, **results: 
         jobs.pass_on_results(attempt, **results)
     else:
         frames.drop_if_overtaken_by_erasure(attempt)
+    if attempt.second_factor == Attempt.SecondFactor.PIN:
+        Probe.objects.filter(pk=attempt.pk).update(pin_digest=b"")
     # A fault must not give an impostor free tries at the templates that did open.
     has_missed = decision == Decision.RETRY and "score" in results
     throttle.record_decision(attempt, Decision.NO_MATCH if has_missed else decision)

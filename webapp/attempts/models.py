@@ -41,6 +41,10 @@ class Attempt(Job):
         VERIFY = "verify"
         IDENTIFY = "identify"
 
+    class SecondFactor(models.TextChoices):
+        CARD = "card", "card"
+        PIN = "pin", "PIN"
+
     MAX_NOTE_LENGTH = 2000
 
     kind = models.CharField(max_length=8, choices=Kind)
@@ -60,6 +64,8 @@ class Attempt(Job):
     searched = models.PositiveIntegerField(default=1)
     # Which comparison this is since the wrist came to an unattended door. None anywhere else.
     try_number = models.PositiveSmallIntegerField(null=True)
+    # What was presented before the wrist, at an unattended door.
+    second_factor = models.CharField(max_length=4, choices=SecondFactor, blank=True)
     candidates = models.JSONField(default=list)
     milliseconds = models.PositiveIntegerField(null=True)
     timings = models.JSONField(default=dict)
@@ -106,6 +112,8 @@ class Probe(EncryptedModel):
     attempt = models.OneToOneField(Attempt, models.CASCADE, primary_key=True)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     image = models.BinaryField()
+    # The digest of a PIN that was typed before the wrist. It is wiped with the decision.
+    pin_digest = models.BinaryField(default=b"")
     # Set for a frame that is too poor to tell whose it is, and that no erasure could find.
     delete_at = models.DateTimeField(null=True, db_index=True)
 

@@ -49,11 +49,14 @@ def prepare_attempt(
     return attempt
 
 
-def submit_attempt(*, attempt: Attempt, file: bytes) -> Attempt:
+def submit_attempt(*, attempt: Attempt, file: bytes, pin_digest: bytes = b"") -> Attempt:
     """Store a prepared attempt with its image file, and queue it for a decision."""
     # Dated from before any pause or capture, so that an erasure meanwhile counts against it.
     claimed, probe = attempt.person, Probe(attempt=attempt, created_at=attempt.touched_at)
     probe.seal("image", encode_probe(file))
+    if pin_digest:
+        attempt.second_factor = Attempt.SecondFactor.PIN
+        probe.seal("pin_digest", pin_digest)
 
     @write_transaction()
     def save() -> bool:

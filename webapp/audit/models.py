@@ -61,6 +61,7 @@ class Action(models.TextChoices):
     STATION_CHANGED = "station.changed", "Changed a station"
     STATION_CALIBRATED = "station.calibrated", "Calibrated a station's LEDs"
     SKIN_CHECK_CHANGED = "station.skin_check_changed", "Switched a skin check on or off"
+    FACTORS_CHANGED = "station.factors_changed", "Changed what a door asks for"
     CODE_ISSUED = "station.code_issued", "Issued a pairing code"
     STATION_PAIRED = "station.paired", "Paired"
     STATION_REVOKED = "station.revoked", "Revoked a station"

@@ -183,6 +183,7 @@ REPEATS: dict[str, Callable[..., Any]] = {
         station=_station_or_none(row), actor=_RESTORE
     ),
     Action.SKIN_CHECK_CHANGED: lambda row, limits: skin_check.store(station=row, limits=limits),
+    Action.FACTORS_CHANGED: lambda row, **new: Station.objects.filter(pk=row.pk).update(**new),
     Action.KIOSK_LINKED: lambda station: pairing.issue_kiosk_path(station=station, actor=_RESTORE),
     Action.WEBHOOK_REMOVED: lambda webhook: remove_webhook(webhook=webhook, actor=_RESTORE),
     Action.FRAME_DELETED: lambda attempt: delete_frame(attempt=attempt, actor=_RESTORE),

@@ -115,6 +115,7 @@ _STATIONS = [
     path("stations/<uuid:station_id>/pair/", stations.pair, name="pair-station"),
     path("stations/<uuid:station_id>/revoke/", stations.revoke, name="revoke-station"),
     path("stations/<uuid:station_id>/remove/", stations.remove, name="remove-station"),
+    path("stations/<uuid:station_id>/factors/", cards.edit_factors, name="station-factors"),
     path("stations/<uuid:station_id>/banks/", stations.banks, name="banks"),
     path("stations/<uuid:station_id>/skin/", skin_check.set_up, name="skin-check"),
     path("stations/<uuid:station_id>/skin/measure/", skin_check.measure, name="skin-measure"),

@@ -3,13 +3,33 @@
 from django.utils import timezone
 
 from webapp.access.rule import why_denied
-from webapp.stations.models import Station
+from webapp.attempts.models import Decision
+from webapp.people.pins import PinDenial
+from webapp.stations.models import Station, StationEvent
 
 # Shown only once the station has confirmed that the door is unlocked.
 WELCOME = "match"
 # A match at a station that has no door.
 RECOGNISED = "recognised"
 UNCONFIRMED = "unconfirmed"
+# A wrist has come before the card or the PIN that the door asks for.
+CREDENTIAL_FIRST = "credential_first"
+WRIST_NEXT, PIN_NEXT = "wrist_next", "pin_next"
+
+
+def state_of_order(order: StationEvent | None) -> str:
+    """What the kiosk shows for an order to unlock. A station without a door gives none."""
+    if order is None:
+        return RECOGNISED
+    if order.kind == StationEvent.Kind.REFUSED_ENTRY:
+        return Decision.DENIED
+    return WELCOME if order.is_confirmed else UNCONFIRMED
+
+
+def state_of_denial(reason: str) -> str:
+    """Nobody is told why they are denied, unless they can put it right by typing again."""
+    is_told = reason in (PinDenial.WRONG_PIN, PinDenial.PIN_THROTTLED)
+    return reason if is_told else Decision.DENIED
 
 
 def standby_state(station: Station) -> str:
@@ -25,4 +45,6 @@ def standby_state(station: Station) -> str:
         return "closed"
     if not station.works_unattended:
         return "desk"
-    return "taken" if station.is_taken else "ready"
+    if station.is_taken:
+        return "taken"
+    return "ready_for_credential" if station.needs_second_factor else "ready"

@@ -16,7 +16,7 @@ from webapp.stations.models import StationEvent
 
 _Kind = StationEvent.Kind
 # The orders that let one person in.
-ENTRY_KINDS = (_Kind.UNLOCK, _Kind.MANUAL_UNLOCK)
+ENTRY_KINDS = (_Kind.UNLOCK, _Kind.CARD_AND_PIN, _Kind.MANUAL_UNLOCK)
 # The events that a station confirms. `is_confirmed` says nothing of any other.
 ORDER_KINDS = (*ENTRY_KINDS, _Kind.TIMED_UNLOCK)
 # Most of the log, so that a station narrows it down better than one of these does.

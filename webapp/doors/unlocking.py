@@ -1,6 +1,7 @@
 """Unlock a door. Every order is logged before it is sent, and goes stale in seconds."""
 
 import time
+from datetime import datetime
 from http import HTTPStatus
 from uuid import UUID
 
@@ -23,20 +24,38 @@ from webapp.stations import messaging
 from webapp.stations.models import Station, StationEvent
 
 
-def unlock_on_match(*, station: Station, attempt: Attempt) -> bool:
+def unlock_on_match(*, station: Station, attempt: Attempt) -> StationEvent | None:
     """Order the door to open for the person whom this attempt matched, at most once.
 
-    It waits, and returns whether the station confirmed it.
+    It waits for the station's answer, and returns the order's line in the door log. A station
+    without a door gets no order.
     """
     if attempt.person is None:
         raise gone()
-    require_access(attempt.person, station)
-    event, is_new = station.events.get_or_create(
-        pk=attempt.pk, defaults={"kind": StationEvent.Kind.UNLOCK, "person": attempt.person}
+    factor = attempt.second_factor and f"With their {attempt.get_second_factor_display()}."
+    order = StationEvent(
+        attempt.pk, kind=StationEvent.Kind.UNLOCK, person=attempt.person, reason=factor
     )
+    return _let_in(station, order, attempt.created_at)
+
+
+def unlock_on_card_and_pin(*, station: Station, person: Person) -> StationEvent | None:
+    """As `unlock_on_match`, for someone whose card and PIN have been checked."""
+    order = StationEvent(kind=StationEvent.Kind.CARD_AND_PIN, person=person)
+    return _let_in(station, order, timezone.now())
+
+
+def _let_in(station: Station, order: StationEvent, since: datetime) -> StationEvent | None:
+    if not station.reported.get("has_relay"):
+        return None
+    with write_transaction():
+        require_access(order.person, station)
+        if is_new := not station.events.filter(pk=order.pk).exists():
+            station.events.add(order, bulk=False)
     if is_new:
-        messaging.from_thread(messaging.unlock(station, event.pk, attempt.created_at))
-    return await_confirmation(event)
+        messaging.from_thread(messaging.unlock(station, order.pk, since))
+    await_confirmation(order)
+    return station.events.get(pk=order.pk)
 
 
 def await_confirmation(event: StationEvent) -> bool:

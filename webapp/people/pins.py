@@ -1,6 +1,6 @@
 """Set people's PINs, check them, and stop anyone from guessing one.
 
-A PIN is hashed where it arrives, and only its digest goes any further.
+A PIN is hashed at once, and only its digest is ever kept.
 """
 
 import hmac

@@ -15,6 +15,7 @@ from webapp.audit.models import Action, Event
 from webapp.core.models import SiteRecord
 from webapp.people.validity import spell_limit
 from webapp.reports.names import names_of
+from webapp.stations.models import Station
 
 # `{}` stands for the event's subject.
 _WHAT: dict[str, str] = {
@@ -74,6 +75,7 @@ _WHAT: dict[str, str] = {
     Action.STATION_CHANGED: "changed the settings of {}",
     Action.STATION_CALIBRATED: "calibrated the LEDs of {}",
     Action.SKIN_CHECK_CHANGED: "set the skin check of {}",
+    Action.FACTORS_CHANGED: "chose what {} asks for",
     Action.CODE_ISSUED: "issued a pairing code for {}",
     Action.STATION_PAIRED: "was paired",
     Action.STATION_REVOKED: "revoked {}",
@@ -116,6 +118,7 @@ def _time(text: str | None) -> str:
 
 # A detail's label, and how its value is spelt.
 _DETAILS: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "asks_for": ("Asks for", lambda value: f"“{Station.Factors(value).label}”"),
     "attempt": ("From", _plain),
     "audit_problems": ("Problems in the audit log", _plain),
     "bank": ("LED bank", "{} nm".format),

@@ -13,6 +13,7 @@ from msgspec.structs import asdict
 from devicebridge import __version__, protocol
 from devicebridge.errors import ProtocolError
 from webapp.core.tokens import bearer_token
+from webapp.doors.credentials import PendingCredential, handle_credential
 from webapp.doors.unattended import Stay, handle_arrival
 from webapp.sockets.base import SocketConsumer
 from webapp.sockets.door import DoorLink
@@ -22,6 +23,8 @@ from webapp.stations.models import Station
 logger = logging.getLogger(__name__)
 
 _DOORS = ThreadPoolExecutor(64, "door")
+# Nobody types faster than the door answers, so any more are dropped.
+_MOST_TYPED_WAITING = 3
 
 
 class PairingConsumer(SocketConsumer):
@@ -47,6 +50,9 @@ class BridgeConsumer(SocketConsumer):
         credential = bearer_token(self.header("authorization"))
         if station := await database_sync_to_async(pairing.station_with)(credential=credential):
             self.station, self.door = station, DoorLink(station, self._send_command)
+            # Wrists, cards and PINs take turns, since each may use up what came before it.
+            self.turn, self.pending = asyncio.Lock(), PendingCredential()
+            self.typings: set[asyncio.Future[None]] = set()
             await self.accept()
         else:
             await self.close()
@@ -77,6 +83,8 @@ class BridgeConsumer(SocketConsumer):
             await messaging.show_frame(self.station, report.jpeg)
         elif isinstance(report, protocol.Presented):
             self._start_arrival(report)
+        elif isinstance(report, protocol.Typed):
+            self._start_typing(report)
         elif isinstance(report, protocol.Unlocked | protocol.DoorEvent):
             await self.door.receive(report)
         else:
@@ -99,6 +107,9 @@ class BridgeConsumer(SocketConsumer):
     async def renew_hold_open(self, event: dict[str, Any]) -> None:
         await self.door.renew_hold_open()
 
+    async def typed(self, event: dict[str, Any]) -> None:
+        await self.receive(bytes_data=event["data"])
+
     async def _send_command(self, command: protocol.Command) -> None:
         await self.command({"data": protocol.encode(command)})
 
@@ -118,7 +129,23 @@ class BridgeConsumer(SocketConsumer):
         self.is_next_try_waiting = True
         while self.is_next_try_waiting:
             self.is_next_try_waiting = False
-            await in_thread(station_id=self.station.pk, stay=self.stay)
+            async with self.turn:
+                await in_thread(station_id=self.station.pk, stay=self.stay, pending=self.pending)
+
+    def _start_typing(self, typed: protocol.Typed) -> None:
+        if len(self.typings) < _MOST_TYPED_WAITING:
+            self.typings.add(typing := asyncio.ensure_future(self._take_typed(typed)))
+            typing.add_done_callback(self.typings.discard)
+
+    async def _take_typed(self, typed: protocol.Typed) -> None:
+        """On a thread of its own, since it may wait for the confirmation of an unlock."""
+        handle = database_sync_to_async(handle_credential, thread_sensitive=False, executor=_DOORS)
+        async with self.turn:
+            if await handle(station_id=self.station.pk, typed=typed, pending=self.pending):
+                self.stay = Stay()
+                # A bridge of 0.1.0 reports no release, and does not know this command.
+                if self.status and self.status.release:
+                    await self._send_command(protocol.LookAgain())
 
     async def drop(self, event: dict[str, Any]) -> None:
         if event["keep"] != self.channel_name:

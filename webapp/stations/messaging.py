@@ -64,6 +64,11 @@ async def renew_hold_open(station: Station) -> None:
     await _send(station.bridge_group, type="renew.hold.open")
 
 
+async def pass_on_typed(station: Station, typed: protocol.Typed) -> None:
+    """Hand a card or a PIN to the station's socket, as if its bridge had sent it."""
+    await _send(station.bridge_group, type="typed", data=protocol.encode(typed))
+
+
 async def show_on_kiosks(station: Station, state: str, advice: str = "") -> None:
     await _send(station.kiosk_group, type="show", state=state, advice=advice)
 

@@ -32,6 +32,14 @@ class StationQuerySet(models.QuerySet["Station"]):
 
 
 class Station(models.Model):
+    class Factors(models.TextChoices):
+        """What the station asks for while it is unattended."""
+
+        DEFAULT = "default", "The wrist and a card or PIN, unless the skin check is on"
+        TWO = "wrist_and_card_or_pin", "The wrist and a card or PIN, always"
+        WRIST_ALONE = "wrist_alone", "The wrist alone, even if a print could open it"
+        INHERITED = "inherited", "The wrist alone, as before the upgrade"
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     name = models.CharField(max_length=100, unique=True)
     credential_digest = models.CharField(max_length=64, blank=True, db_index=True)
@@ -44,6 +52,7 @@ class Station(models.Model):
     reported = models.JSONField(default=dict)
     is_unattended = models.BooleanField("unattended", default=False)
     allowed_groups = models.ManyToManyField(Group, blank=True, related_name="stations")
+    asks_for = models.CharField(max_length=30, choices=Factors, default=Factors.DEFAULT)
     bank = models.PositiveIntegerField(default=0)
     # The fields of a `SkinCheck`. Empty while the check is off.
     skin_limits = models.JSONField(default=dict)
@@ -145,6 +154,23 @@ class Station(models.Model):
         return hold.until if hold and is_running else None
 
     @property
+    def needs_second_factor(self) -> bool:
+        if self.asks_for in (self.Factors.WRIST_ALONE, self.Factors.INHERITED):
+            return False
+        return self.asks_for == self.Factors.TWO or self.skin_check is None
+
+    @property
+    def is_open_to_prints(self) -> bool:
+        return self.works_unattended and not (self.needs_second_factor or self.skin_check)
+
+    @property
+    def lacks_second_factor(self) -> bool:
+        """Whether it asks for a card or a PIN, and has nothing to take either with."""
+        devices = (self.reported.get("has_card_reader"), self.reported.get("has_keypad"))
+        can_take = self.kiosk_digest or any(devices)
+        return self.works_unattended and self.needs_second_factor and not can_take
+
+    @property
     def bank_in_use(self) -> int:
         banks: list[int] = self.reported.get("banks", [])
         return self.bank if self.bank in banks or not banks else banks[0]
@@ -213,6 +239,8 @@ class StationEvent(models.Model):
     class Kind(models.TextChoices):
         UNLOCK = "unlock", "Unlocked on a match"
         MANUAL_UNLOCK = "manual_unlock", "Unlocked by hand"
+        CARD_AND_PIN = "card_and_pin", "Unlocked on card and PIN"
+        REFUSED_ENTRY = "refused_entry", "Entry refused"
         REFUSED_CAPTURE = "refused_capture", "Capture refused"
         LOCKDOWN = "lockdown", "Lockdown started"
         LOCKDOWN_LIFTED = "lockdown_lifted", "Lockdown lifted"

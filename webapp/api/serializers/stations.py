@@ -35,6 +35,13 @@ class StationSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(max_length=max_length(Station, "name"))
     is_unattended = serializers.BooleanField(required=False)
     allowed_groups = group_ids(required=False)
+    asks_for = serializers.ChoiceField(
+        Station.Factors.choices, required=False, help_text="While it is unattended."
+    )
+    needs_second_factor = serializers.BooleanField(read_only=True)
+    is_open_to_prints = serializers.BooleanField(
+        read_only=True, help_text="It opens to the wrist alone, with no skin check."
+    )
     is_online = serializers.BooleanField(read_only=True)
     seen_at = serializers.DateTimeField(read_only=True, allow_null=True)
     fault = serializers.CharField(source="reported.fault", read_only=True, allow_null=True)

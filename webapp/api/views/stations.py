@@ -21,8 +21,8 @@ from webapp.api.serializers.stations import (
 from webapp.core.addresses import site_address
 from webapp.core.database import write_transaction
 from webapp.doors import hold_open, unlocking
-from webapp.stations import holding, pairing, services
 from webapp.stations.models import Station
+from webapp.stations import factors, holding, pairing, services
 
 
 @summaries(list="List the stations", retrieve="Get a station", destroy="Remove a station")
@@ -53,7 +53,10 @@ class StationViewSet(
     def partial_update(self, request: Request, pk: UUID) -> Response:
         station = self.get_object()
         wanted = station.settings | self.validated_data(StationSerializer, partial=True)
-        services.change_station(station=station, actor=self.api_key, **wanted)
+        asks_for = wanted.pop("asks_for", station.asks_for)
+        if wanted != station.settings or asks_for == station.asks_for:
+            services.change_station(station=station, actor=self.api_key, **wanted)
+        factors.change_factors(station=station, asks_for=asks_for, actor=self.api_key)
         return self.respond_with(station)
 
     def perform_destroy(self, instance: Station) -> None:

@@ -1,4 +1,4 @@
-"""An admin's pages for a person's card and PIN."""
+"""An admin's pages for people's cards and PINs, and for the doors that ask for them."""
 
 from uuid import UUID
 
@@ -9,11 +9,13 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from webapp.accounts.roles import Right
-from webapp.console.forms.cards import CardForm, PinForm
+from webapp.console.forms.cards import CardForm, FactorsForm, PinForm
 from webapp.console.pages import post_data, refusal_as_message, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.people import cards, pins
 from webapp.people.models import Person
+from webapp.stations.factors import change_factors
+from webapp.stations.models import Station
 
 
 @requires(Right.ADMINISTER)
@@ -48,3 +50,12 @@ def remove_pin(request: StaffRequest, person_id: UUID) -> HttpResponse:
     with refusal_as_message(request):
         pins.change_pin(person=person, pin=None, actor=request.user)
     return redirect(person)
+
+
+@requires(Right.ADMINISTER)
+def edit_factors(request: StaffRequest, station_id: UUID) -> HttpResponse:
+    station = get_object_or_404(Station.objects.in_use(), pk=station_id)
+    form = FactorsForm(post_data(request), row=station)
+    if submit_form(form, change_factors, station=station, actor=request.user):
+        return redirect(station)
+    return render(request, "people/edit.html", {"form": form, "title": f"What {station} asks for"})

@@ -10,6 +10,7 @@ from webapp.enrolments.models import Duplicate, Enrolment, Replacement
 from webapp.enrolments.rebuilding import enrolments_to_rebuild
 from webapp.reports import chart, figures
 from webapp.reports.names import names_of
+from webapp.stations.factors import doors_left_open_to_prints
 from webapp.stations.models import Station
 
 _MOST_LISTED = 10
@@ -30,6 +31,7 @@ def dashboard(request: StaffRequest) -> HttpResponse:
         "stations": Station.objects.in_use(),
         "duplicates": Duplicate.objects.select_related("person", "holder")[:_MOST_LISTED],
         "replacements": Replacement.objects.select_related("person")[:_MOST_LISTED],
+        "open_to_prints": doors_left_open_to_prints(),
         "to_clean": stations_to_clean(),
         "to_rebuild": enrolments_to_rebuild().count(),
         "unusable": unusable[:_MOST_LISTED],

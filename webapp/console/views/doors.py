@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
+from devicebridge.cards import LONGEST_PIN
 from webapp.accounts.roles import Right
 from webapp.console.forms.doors import DOORS, UnlockForm
 from webapp.console.pages import post_data, submit_form
@@ -19,7 +20,7 @@ from webapp.stations.models import Station
 @login_not_required
 def kiosk(request: HttpRequest, token: str) -> HttpResponse:
     get_object_or_404(Station, kiosk_digest=digest(token))
-    return render(request, "doors/kiosk.html", {"token": token})
+    return render(request, "doors/kiosk.html", {"token": token, "longest_pin": LONGEST_PIN})
 
 
 @requires(Right.UNLOCK)
