@@ -4,7 +4,7 @@ from devicebridge.errors import BridgeError
 
 SHORTEST_PIN, LONGEST_PIN = 4, 12
 # By a format's length, the bits that its facility code has: HID's H10301 and H10304.
-_FACILITY_BITS = {26: 8, 37: 16}
+FACILITY_BITS = {26: 8, 37: 16}
 
 
 class CardFormatError(BridgeError):
@@ -18,10 +18,12 @@ def wiegand_bits(card_number: str, length: int, facility_code: int | None = None
     bits is H10302.
     """
     own_code, _, number = card_number.rpartition(":")
+    if not number:
+        raise CardFormatError("They have no card number to send to the controller.")
     if not number.isdecimal():
         raise CardFormatError("The card's number is not decimal.")
     code = int(own_code) if own_code else facility_code
-    code_width = 0 if code is None else _FACILITY_BITS[length]
+    code_width = 0 if code is None else FACILITY_BITS[length]
     number_width = length - 2 - code_width
     if (code or 0) >> code_width or int(number) >> number_width:
         raise CardFormatError(f"The card's number does not fit in {length} bits.")

@@ -10,6 +10,7 @@ from devicebridge import keyboards, link, protocol
 from devicebridge.cameras import has_own_lamp, open_camera
 from devicebridge.capture import capture
 from devicebridge.config import Config
+from devicebridge.controller_setup import check_controller
 from devicebridge.errors import BridgeError, IgnoredLedsError
 from devicebridge.exposure import NOTHING, skin_level
 from devicebridge.rig import has_real_pins, open_pins, open_rig
@@ -33,6 +34,8 @@ def run_checks(source: str, wiring: Wiring, config: Path) -> bool:
         for name, path in (("card reader", wiring.card_reader), ("keypad", wiring.keypad))
         if path
     ]
+    if wiring.osdp:
+        extras.append(_passes("Controller", partial(check_controller, wiring.osdp, config)))
     return _passes("Server", partial(_server, config)) and has_leds and all(extras)
 
 

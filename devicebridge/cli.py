@@ -13,6 +13,7 @@ _COMMANDS = {
     "pair": "exchange a pairing code for this station's credential",
     "run": "stay connected to the server, and capture when it asks",
     "check": "test the pins, the camera, the LEDs and the link to the server",
+    "link-controller": "let an OSDP controller set the key of its Secure Channel",
     "off": "switch every output off, after a bridge was killed",
 }
 
@@ -28,7 +29,7 @@ def main() -> int:
         # On a Pi, OpenCV and numpy come from apt, so pip cannot promise them.
         from devicebridge import commands
 
-        return int(getattr(commands, options.command)(options))
+        return int(getattr(commands, options.command.replace("-", "_"))(options))
     except ImportError as error:
         cure = "Install python3-opencv with apt, and make the venv with --system-site-packages."
         print(f"carpus-bridge: {error}. {cure}", file=sys.stderr)

@@ -13,6 +13,7 @@ import cv2
 from devicebridge import link
 from devicebridge.checks import run_checks
 from devicebridge.config import Config, replacing
+from devicebridge.controller_setup import SECONDS_TO_LINK, open_controller, take_key
 from devicebridge.errors import BridgeError, RestartNeededError
 from devicebridge.keyboards import Keyboards
 from devicebridge.presence import Presence
@@ -38,7 +39,11 @@ def run(options: Namespace) -> int:
     wiring, journal_file = _wiring(options), options.config.with_suffix(".events.json")
     cv2.setNumThreads(1)
     try:
-        with open_pins(options.camera, wiring) as pins, pins.door.monitored(journal_file):
+        with (
+            open_pins(options.camera, wiring) as pins,
+            pins.door.monitored(journal_file),
+            open_controller(options.camera, wiring, options.config) as pins.door.controller,
+        ):
             while True:
                 try:
                     _serve(options, wiring, pins)
@@ -73,6 +78,15 @@ def _serve(options: Namespace, wiring: Wiring, pins: Pins) -> NoReturn:
 
 def check(options: Namespace) -> int:
     return 0 if run_checks(options.camera, _wiring(options), options.config) else 2
+
+
+def link_controller(options: Namespace) -> int:
+    if not (osdp := _wiring(options).osdp):
+        raise BridgeError("The wiring file has no `[osdp]` section. Add one.")
+    print(f"Have the controller set this reader's key within {SECONDS_TO_LINK} s.", flush=True)
+    take_key(osdp, options.config)
+    print("The controller has set a key, and the Secure Channel works with it.")
+    return 0
 
 
 def off(options: Namespace) -> int:

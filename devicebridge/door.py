@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from gpiozero import DigitalOutputDevice, Factory
@@ -15,6 +16,9 @@ from devicebridge.door_inputs import DoorInputs, DoorMonitor
 from devicebridge.journal import Journal
 from devicebridge.relay import Relay
 from devicebridge.wiring import Wiring
+
+if TYPE_CHECKING:
+    from devicebridge.controller import Controller
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +36,8 @@ class Door:
         self._match_led, self._refusal_led, self._buzzer = self._signals
         self.inputs, self.journal = DoorInputs(wiring, pins), Journal()
         self._obeyed: deque[UUID] = deque(maxlen=100)
+        # Set while the station is a reader on an OSDP bus. It then has no relay.
+        self.controller: Controller | None = None
 
     @property
     def has_relay(self) -> bool:
@@ -53,14 +59,25 @@ class Door:
 
     def unlock(self, order: protocol.Unlock) -> bool:
         """False for an order that came late, or for the second time."""
-        is_fresh = time.monotonic() <= order.expires and order.id not in self._obeyed
-        if self._relay is None or not is_fresh:
+        if self._relay is None or not self._take_if_fresh(order):
             return False
-        self._obeyed.append(order.id)
         self._relay.release("order", time.monotonic() + self._wiring.relay_seconds)
         logger.info("Relay pin %s is pulsed for %g s", self._relay.pin, self._wiring.relay_seconds)
         self.journal.add("unlocked", order.id)
         return True
+
+    def ask_controller(self, order: protocol.Unlock) -> protocol.DoorReport | None:
+        """Wait for the controller's answer. None for an order that came late, or again."""
+        if self.controller is None or not self._take_if_fresh(order):
+            return None
+        if isinstance(answer := self.controller.ask(order), protocol.Unlocked):
+            self.journal.add("unlocked", order.id)
+        return answer
+
+    def _take_if_fresh(self, order: protocol.Unlock) -> bool:
+        if is_fresh := time.monotonic() <= order.expires and order.id not in self._obeyed:
+            self._obeyed.append(order.id)
+        return is_fresh
 
     def obey(self, command: protocol.DoorCommand) -> protocol.Unlocked | None:
         """Returns the answer, if there is one."""
@@ -79,7 +96,7 @@ class Door:
         return None
 
     def note_outage(self) -> None:
-        if self.has_relay:
+        if self.has_relay or self.controller:
             self.journal.begin("outage")
 
     def signal(self, is_match: bool, *, is_final: bool) -> None:

@@ -20,6 +20,8 @@ MAX_MESSAGE_BYTES = 16 * 2**20
 HEARTBEAT_SECONDS = 5
 # How long one `Watch` keeps the preview, and so the LEDs, on.
 WATCH_SECONDS = 5
+# How long a bridge waits for an OSDP controller's answer to a card.
+CONTROLLER_SECONDS = 3
 # The server closes a socket with this code when another one connects with the same credential.
 DISPLACED = 4409
 
@@ -87,10 +89,14 @@ class Signal(Message, frozen=True):
 
 
 class Unlock(Message, frozen=True):
-    """`expires` is on the bridge's own `Status.clock`, since a Pi may not know the time of day."""
+    """`expires` is on the bridge's own `Status.clock`, since a Pi may not know the time of day.
+
+    A bridge that `has_controller` sends it the `card` number, in place of pulsing a relay.
+    """
 
     id: UUID
     expires: float
+    card: _Name = ""
 
 
 class HoldOpen(Message, frozen=True):
@@ -142,7 +148,7 @@ class Status(Message, frozen=True):
 
     `has_rival` says that another bridge has lately connected with this one's credential.
     `inputs` and `active_inputs` name a `DoorInput` each, and `released_by` a `Release`.
-    Only a bridge that `can_hold_open` is sent a `DoorCommand`.
+    Only a bridge that `can_hold_open` or `has_controller` is sent a `DoorCommand`.
     """
 
     leds_on: bool
@@ -165,6 +171,9 @@ class Status(Message, frozen=True):
     has_card_reader: bool = False
     has_keypad: bool = False
     keyboard_fault: _Sentence = ""
+    has_controller: bool = False
+    controller_fault: _Sentence = ""
+    allows_plain_text: bool = False
 
 
 class Presented(Message, frozen=True):
@@ -174,9 +183,17 @@ class Presented(Message, frozen=True):
 
 
 class Unlocked(Message, frozen=True):
-    """The relay has been released for this `Unlock` or `HoldOpen`."""
+    """The relay or the controller has released the door for this `Unlock` or `HoldOpen`."""
 
     id: UUID
+
+
+class NotUnlocked(Message, frozen=True):
+    """The controller has not granted this `Unlock`. Unless it `is_refused`, it gave no answer."""
+
+    id: UUID
+    reason: _Sentence
+    is_refused: bool = False
 
 
 class DoorEvent(Message, frozen=True):
@@ -243,9 +260,8 @@ Command: TypeAlias = (
     | DoorCommand
 )
 Typed: TypeAlias = CardRead | PinTyped
-Report: TypeAlias = (
-    Status | Preview | Captured | CaptureFailed | Presented | Unlocked | DoorEvent | Typed
-)
+DoorReport: TypeAlias = Unlocked | NotUnlocked | DoorEvent
+Report: TypeAlias = Status | Preview | Captured | CaptureFailed | Presented | DoorReport | Typed
 
 _Decoded = TypeVar("_Decoded")
 _COMMANDS: msgspec.msgpack.Decoder[Command] = msgspec.msgpack.Decoder(Command)

@@ -120,6 +120,8 @@ class Station:
             case protocol.LookAgain():
                 self._presence.tell_again_in(0)
                 self._work_due = min(self._work_due, self._presence.next_look)
+            case protocol.Unlock() if verdict := self._door.ask_controller(command):
+                self._send(verdict)
             case protocol.Unlock() if self._door.unlock(command):
                 self._send(protocol.Unlocked(command.id))
             case _ if isinstance(command, protocol.DoorCommand):
@@ -210,6 +212,7 @@ class Station:
         self._fault = str(error)
 
     def _report(self) -> None:
+        controller = self._door.controller
         status = protocol.Status(
             leds_on=self._lights.are_on,
             subjects=self._camera.subjects,
@@ -230,6 +233,9 @@ class Station:
             has_card_reader=self._keyboards.card_reader is not None,
             has_keypad=self._keyboards.keypad is not None,
             keyboard_fault=self._keyboards.fault,
+            has_controller=controller is not None,
+            controller_fault=controller.fault if controller else "",
+            allows_plain_text=controller is not None and controller.allows_plain_text,
         )
         if status != self._reported or time.monotonic() >= self._heartbeat_due:
             self._send(replace(status, clock=time.monotonic()))

@@ -1,16 +1,32 @@
 """What is connected to the Pi, from a TOML file. Pins have their BCM numbers."""
 
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 from msgspec import Meta
 
+from devicebridge.cards import FACILITY_BITS
 from devicebridge.errors import BridgeError
 
 _Pin: TypeAlias = Annotated[int, Meta(ge=0, le=27)]
 _Device: TypeAlias = Annotated[str, Meta(pattern="^/", max_length=300)]
 _PULLED_UP = (2, 3)
+
+
+class OsdpWiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The RS-485 line to an access controller. `facility_code` is for cards that have none."""
+
+    port: _Device
+    address: Annotated[int, Meta(ge=0, le=126)] = 0
+    baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
+    card_bits: Literal[26, 37] = 26
+    facility_code: Annotated[int, Meta(ge=0)] | None = None
+    allow_plain_text: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.facility_code or 0) >> FACILITY_BITS[self.card_bits]:
+            raise ValueError(f"the facility code is too large for {self.card_bits} bits")
 
 
 class Wiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -41,8 +57,11 @@ class Wiring(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     held_open_seconds: Annotated[float, Meta(gt=0, le=3600)] = 30
     card_reader: _Device | None = None
     keypad: _Device | None = None
+    osdp: OsdpWiring | None = None
 
     def __post_init__(self) -> None:
+        if self.osdp and self.relay is not None:
+            raise ValueError("with `[osdp]` the controller works the lock, so take `relay` out")
         if self.card_reader and self.card_reader == self.keypad:
             raise ValueError("`card_reader` and `keypad` must be two devices")
         door_inputs = (self.door_contact, self.exit_button, self.fire_input)

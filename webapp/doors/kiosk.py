@@ -39,7 +39,7 @@ def standby_state(station: Station) -> str:
         return "fire"
     if "hold" in released_by:
         return "open"
-    if not station.is_working:
+    if not station.is_working or (station.works_unattended and station.controller_fault):
         return "offline"
     if why_denied(person=None, station=station, at=timezone.now()):
         return "closed"

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.conf import settings
 from django.utils import timezone
 
+from devicebridge import protocol
 from webapp.access.rule import why_denied
 from webapp.accounts.models import Actor
 from webapp.attempts.models import Attempt
@@ -46,24 +47,28 @@ def unlock_on_card_and_pin(*, station: Station, person: Person) -> StationEvent 
 
 
 def _let_in(station: Station, order: StationEvent, since: datetime) -> StationEvent | None:
-    if not station.reported.get("has_relay"):
+    if not (station.reported.get("has_relay") or station.has_controller):
         return None
     with write_transaction():
         require_access(order.person, station)
         if is_new := not station.events.filter(pk=order.pk).exists():
             station.events.add(order, bulk=False)
     if is_new:
-        messaging.from_thread(messaging.unlock(station, order.pk, since))
+        card = order.person.card_number if order.person and station.has_controller else ""
+        messaging.from_thread(messaging.unlock(station, order.pk, since, card))
     await_confirmation(order)
     return station.events.get(pk=order.pk)
 
 
 def await_confirmation(event: StationEvent) -> bool:
-    """Wait until the station confirms an order that has just been sent, or the order is stale."""
-    is_confirmed = StationEvent.objects.filter(pk=event.pk, is_confirmed=True).exists
+    """Wait until the station answers an order that has just been sent, or the order is stale."""
+    row = StationEvent.objects.filter(pk=event.pk)
+    is_open = row.filter(kind=event.kind, is_confirmed=False).exists
     stale_at = time.monotonic() + settings.UNLOCK_WITHIN_SECONDS
-    wait_until(event.pk, lambda: time.monotonic() > stale_at or is_confirmed())
-    return is_confirmed()
+    if event.station.has_controller:
+        stale_at += protocol.CONTROLLER_SECONDS
+    wait_until(event.pk, lambda: time.monotonic() > stale_at or not is_open())
+    return row.filter(is_confirmed=True).exists()
 
 
 def unlock_by_hand(
@@ -107,6 +112,15 @@ def confirm(*, station: Station, unlock_id: UUID) -> None:
                 trail.record(order.actor, Action.UNLOCKED_BY_HAND, station, order=unlock_id)
         unconfirmed.update(is_confirmed=True)
     announce(unlock_id)
+
+
+def record_failure(*, station: Station, report: protocol.NotUnlocked) -> None:
+    """Turn an order's line in the door log into what the controller made of it."""
+    kind = StationEvent.Kind.REFUSED_ENTRY if report.is_refused else StationEvent.Kind.NO_ANSWER
+    with write_transaction():
+        unconfirmed = station.events.filter(pk=report.id, is_confirmed=False)
+        unconfirmed.update(kind=kind, reason=report.reason)
+    announce(report.id)
 
 
 def require_own_door(station: Station, actor: Actor) -> None:

@@ -85,7 +85,7 @@ class BridgeConsumer(SocketConsumer):
             self._start_arrival(report)
         elif isinstance(report, protocol.Typed):
             self._start_typing(report)
-        elif isinstance(report, protocol.Unlocked | protocol.DoorEvent):
+        elif isinstance(report, protocol.DoorReport):
             await self.door.receive(report)
         else:
             await database_sync_to_async(captures.store_answer)(station=self.station, answer=report)
@@ -102,7 +102,7 @@ class BridgeConsumer(SocketConsumer):
             await messaging.show_status(self.station, self.status)
 
     async def unlock(self, event: dict[str, Any]) -> None:
-        await self.door.unlock(UUID(event["id"]), event["since"])
+        await self.door.unlock(UUID(event["id"]), event["since"], event["card"])
 
     async def renew_hold_open(self, event: dict[str, Any]) -> None:
         await self.door.renew_hold_open()

@@ -21,7 +21,7 @@ class DoorLink:
         self._station, self._send = station, send
         # The bridge's clock less this machine's. A late status only makes an order expire sooner.
         self._clock_offset = 0.0
-        self._can_hold_open = False
+        self._can_hold_open = self._has_controller = False
         self._lease: protocol.HoldOpen | None = None
 
     @property
@@ -30,16 +30,16 @@ class DoorLink:
 
     def note_status(self, status: protocol.Status) -> None:
         self._clock_offset = status.clock - time.monotonic()
-        self._can_hold_open = status.can_hold_open
+        self._can_hold_open, self._has_controller = status.can_hold_open, status.has_controller
 
     async def answer_status(self) -> None:
-        if self._can_hold_open:
+        if self._can_hold_open or self._has_controller:
             await self._send(protocol.TimeOfDay(time.time()))
             await self.renew_hold_open()
 
-    async def unlock(self, unlock_id: UUID, since: float) -> None:
+    async def unlock(self, unlock_id: UUID, since: float, card: str) -> None:
         seconds_left = settings.UNLOCK_WITHIN_SECONDS - abs(time.time() - since)
-        await self._send(protocol.Unlock(unlock_id, self._bridge_clock + seconds_left))
+        await self._send(protocol.Unlock(unlock_id, self._bridge_clock + seconds_left, card))
 
     async def renew_hold_open(self) -> None:
         if not self._can_hold_open:
@@ -53,12 +53,17 @@ class DoorLink:
         elif last:
             await self._send(protocol.HoldOpen(last.id, expires=0))
 
-    async def receive(self, report: protocol.Unlocked | protocol.DoorEvent) -> None:
+    async def receive(self, report: protocol.DoorReport) -> None:
         if isinstance(report, protocol.DoorEvent):
             await database_sync_to_async(events.record_event)(
                 station=self._station, report=report, bridge_clock=self._bridge_clock
             )
             await self._send(protocol.Recorded(report.id))
+            return
+        if isinstance(report, protocol.NotUnlocked):
+            await database_sync_to_async(unlocking.record_failure)(
+                station=self._station, report=report
+            )
             return
         await database_sync_to_async(unlocking.confirm)(station=self._station, unlock_id=report.id)
         # Until it was confirmed, its lease was as short as an unlock's.

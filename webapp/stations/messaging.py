@@ -56,8 +56,9 @@ async def send_settings(station: Station) -> None:
     await command(station, protocol.Settings(station.is_unattended, station.bank))
 
 
-async def unlock(station: Station, unlock_id: UUID, since: datetime) -> None:
-    await _send(station.bridge_group, type="unlock", id=unlock_id.hex, since=since.timestamp())
+async def unlock(station: Station, unlock_id: UUID, since: datetime, card: str = "") -> None:
+    order = {"id": unlock_id.hex, "since": since.timestamp(), "card": card}
+    await _send(station.bridge_group, type="unlock", **order)
 
 
 async def renew_hold_open(station: Station) -> None:

@@ -102,6 +102,15 @@ class Station(models.Model):
         return self.is_online and not self.reported.get("fault")
 
     @property
+    def has_controller(self) -> bool:
+        """Whether it is a reader on an OSDP controller, which has the last word and the lock."""
+        return bool(self.reported.get("has_controller"))
+
+    @property
+    def controller_fault(self) -> str:
+        return str(self.reported.get("controller_fault", "")) if self.is_online else ""
+
+    @property
     def needs_update(self) -> bool:
         return bool(self.reported) and self.reported.get("release") != devicebridge.__version__
 
@@ -241,6 +250,7 @@ class StationEvent(models.Model):
         MANUAL_UNLOCK = "manual_unlock", "Unlocked by hand"
         CARD_AND_PIN = "card_and_pin", "Unlocked on card and PIN"
         REFUSED_ENTRY = "refused_entry", "Entry refused"
+        NO_ANSWER = "no_answer", "No answer from the controller"
         REFUSED_CAPTURE = "refused_capture", "Capture refused"
         LOCKDOWN = "lockdown", "Lockdown started"
         LOCKDOWN_LIFTED = "lockdown_lifted", "Lockdown lifted"

@@ -45,6 +45,8 @@ class StationSerializer(serializers.Serializer[Any]):
     is_online = serializers.BooleanField(read_only=True)
     seen_at = serializers.DateTimeField(read_only=True, allow_null=True)
     fault = serializers.CharField(source="reported.fault", read_only=True, allow_null=True)
+    has_controller = serializers.BooleanField(read_only=True, help_text="It is an OSDP reader.")
+    controller_fault = serializers.CharField(read_only=True)
     needs_update = serializers.BooleanField(read_only=True)
     has_own_lamp = serializers.BooleanField(read_only=True, help_text="Its light check is off.")
     has_skin_check = serializers.SerializerMethodField()

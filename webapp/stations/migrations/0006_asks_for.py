@@ -42,6 +42,7 @@ class Migration(migrations.Migration):
                     ("manual_unlock", "Unlocked by hand"),
                     ("card_and_pin", "Unlocked on card and PIN"),
                     ("refused_entry", "Entry refused"),
+                    ("no_answer", "No answer from the controller"),
                     ("refused_capture", "Capture refused"),
                     ("lockdown", "Lockdown started"),
                     ("lockdown_lifted", "Lockdown lifted"),
