@@ -2,10 +2,14 @@
 
 import asyncio
 from functools import partial
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
 from asgiref.sync import async_to_sync, sync_to_async
 from channels.layers import get_channel_layer
+from django.apps import apps
+from django.db import connection
 
 from devicebridge import protocol
 from devicebridge.protocol import CardRead, PinTyped
@@ -82,7 +86,9 @@ def attempts():
 
 
 def test_a_new_door_opens_to_a_wrist_only_with_its_own_card_and_only_once(door, api):
-    api.enrolled("Ben", BEN)
+    api.call("patch", f"people/{api.enrolled('Ben', BEN)}/", groups=[Group.objects.get().pk])
+    listed = api.read(f"stations/{door.pk}/people/")["results"]
+    assert [each["lacks"] for each in listed] == ["", "a card or a PIN", ""]
     steps = (ADA, CardRead("99"), ADA, ADAS_CARD, BEN, ADA, ADAS_CARD, ADA, ADA)
     assert shown_for(door, *steps) == [
         *("credential_first", "denied", "credential_first"),
@@ -118,6 +124,7 @@ def test_card_and_pin_let_in_only_those_who_are_exempt_from_the_wrist(door, api)
         ("refused_entry", "Cleo", False, "The PIN was wrong."),
         ("card_and_pin", "Cleo", True, ""),
     ]
+    assert [day["name"] for day in api.read("daily-times/")["results"]] == ["Cleo"]
     guesses = [PinTyped(f"900{n}") for n in range(5)]
     assert shown_for(door, CLEOS_CARD, *guesses, CLEOS_PIN)[-2:] == ["wrong_pin", "pin_throttled"]
     Person.objects.update(is_wrist_exempt=False)
@@ -173,3 +180,13 @@ def test_the_wrist_alone_is_chosen_knowingly_and_a_restore_does_not_bring_it_bac
         api.call("patch", path, asks_for="default")
     promote()
     assert api.read(path)["needs_second_factor"]
+
+
+def test_an_upgrade_keeps_the_doors_that_exist_open_to_the_wrist(site):
+    for name, is_unattended, has_relay in (("A", True, False), ("B", False, True), ("C", 0, False)):
+        Station.objects.create(
+            name=name, is_unattended=is_unattended, reported={"has_relay": has_relay}
+        )
+    migration = import_module("webapp.stations.migrations.0006_asks_for")
+    migration.keep_doors_working(apps, SimpleNamespace(connection=connection))
+    assert [each.needs_second_factor for each in Station.objects.all()] == [False, False, True]

@@ -51,6 +51,16 @@ class Verdict:
     # The person's groups that the station allows.
     groups: list[GroupHours]
 
+    @property
+    def lacks(self) -> str:
+        """What the person must still be given for the door to open by itself, if anything."""
+        if not self.station.works_unattended or self.person.card_number:
+            return ""
+        if self.station.has_controller:
+            return "a card"
+        needs_one = self.station.needs_second_factor and not self.person.has_pin
+        return "a card or a PIN" if needs_one else ""
+
 
 def verdicts_for_person(person: Person, at: datetime | None = None) -> list[Verdict]:
     """Judge a person at every station. Those that allow them at some time come first."""
@@ -72,7 +82,7 @@ class StationPeople:
         self.found: QuerySet[Person] = people(station) & find_people(query=q)
 
     def verdicts(self, people: Iterable[Person]) -> list[Verdict]:
-        prefetch_related_objects(page := list(people), "groups")
+        prefetch_related_objects(page := list(people), "groups", "pin")
         return [_verdict(self.rule, person, self.station) for person in page]
 
 
