@@ -32,7 +32,7 @@ def test_the_kiosk_and_the_log_follow_what_happens_at_the_demo_door(page, snap, 
         kiosk = page.context.new_page()
         network = Network(kiosk)
         kiosk.goto(demo.wait_for(r"http://\S+/kiosk/\S+"))
-        expect_kiosk("Hold up your wrist")
+        expect_kiosk("Card or PIN, please")
 
         page.get_by_label("Station", exact=True).select_option(label="Demo door")
         expect(page.get_by_text("This door is working by itself")).to_be_visible()
@@ -65,7 +65,37 @@ def test_the_kiosk_and_the_log_follow_what_happens_at_the_demo_door(page, snap, 
         expect_kiosk("Come in")
         snap("held-open")
         steps.press(page, "End now")
-        expect_kiosk("Hold up your wrist")
+        expect_kiosk("Card or PIN, please")
+
+        steps.add_person(page, "Dan Example", "D-1")
+        page.get_by_role("link", name="Change access").click()
+        page.get_by_label("Demo door users").check()
+        steps.press(page, "Save")
+        page.get_by_role("link", name="Change card").click()
+        page.get_by_label("together open a door").check()
+        # As a reader on the admin's own computer would.
+        page.get_by_label("Card number").press_sequentially("0000004711\n")
+        page.get_by_role("link", name="Set a PIN").click()
+        for label in ("PIN", "The same again"):
+            page.get_by_label(label, exact=True).fill("5082")
+        steps.press(page, "Save")
+        expect(page.get_by_text("Their card and PIN together open a door")).to_be_visible()
+        snap("person-with-card")
+        steps.go_to(page, "Stations")
+        page.get_by_role("link", name="Demo door").click()
+        snap("kiosk-pin-pad", kiosk)
+        page.get_by_label("Card number").fill("4711")
+        steps.press(page, "Hold it to the reader")
+        expect_kiosk("Now type your PIN")
+        kiosk.keyboard.type("5083\n")
+        expect_kiosk("Wrong PIN")
+        kiosk.keyboard.type("1*508")
+        steps.press(kiosk, "2")
+        expect(kiosk.get_by_role("status")).to_have_text("••••")
+        steps.press(kiosk, "Enter")
+        expect_kiosk("Welcome")
+        page.get_by_role("link", name="Change what it asks for").click()
+        snap("factors")
 
         network.is_down = True
         steps.go_to(page, "Logs", "Door log")
@@ -76,9 +106,11 @@ def test_the_kiosk_and_the_log_follow_what_happens_at_the_demo_door(page, snap, 
             "Shut again",
             "A delivery",
             "No longer held open",
+            "The PIN was wrong.",
+            "Unlocked on card and PIN",
         ):
             expect(page.locator("tbody tr", has_text=line)).to_have_count(1)
         snap("door-events")
         expect_kiosk("Out of service")
         network.is_down = False
-        expect_kiosk("Hold up your wrist")
+        expect_kiosk("Card or PIN, please")

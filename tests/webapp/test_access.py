@@ -79,7 +79,8 @@ PAGES = {
         lab/subjects/*/withdraw/""",
     ),
 }
-PAGES |= _each({ADMIN}, "people/*/card/ people/*/pin/ people/*/pin/remove/ stations/*/factors/")
+PAGES |= _each({ADMIN}, "people/*/card/ people/*/pin/ people/*/pin/remove/")
+PAGES |= _each({ADMIN}, "stations/*/factors/ stations/*/card/")
 CALLS = {
     **_each({ADMIN}, "post:lockdown/ delete:lockdown/"),
     **_each({ADMIN}, "patch:stations/*/hours/*/ post:holidays/ delete:holidays/*/"),

@@ -81,7 +81,8 @@ def run(options: Namespace) -> None:
                 start_bridge("--config", folder / "door/station.json")
                 print(
                     f"Work the simulated door under Stations, Demo door. It lets in those of the\n"
-                    f"group {_DOOR_GROUP}. Open its kiosk in a second window:\n\n  {kiosk}\n"
+                    f"group {_DOOR_GROUP}, on their wrist and a card or PIN. Open its kiosk in a\n"
+                    f"second window:\n\n  {kiosk}\n"
                 )
             print("Ctrl-C stops it, and deletes all its data.", flush=True)
 

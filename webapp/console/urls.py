@@ -116,6 +116,7 @@ _STATIONS = [
     path("stations/<uuid:station_id>/revoke/", stations.revoke, name="revoke-station"),
     path("stations/<uuid:station_id>/remove/", stations.remove, name="remove-station"),
     path("stations/<uuid:station_id>/factors/", cards.edit_factors, name="station-factors"),
+    path("stations/<uuid:station_id>/card/", cards.simulate_card, name="simulate-card"),
     path("stations/<uuid:station_id>/banks/", stations.banks, name="banks"),
     path("stations/<uuid:station_id>/skin/", skin_check.set_up, name="skin-check"),
     path("stations/<uuid:station_id>/skin/measure/", skin_check.measure, name="skin-measure"),

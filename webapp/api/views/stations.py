@@ -21,8 +21,8 @@ from webapp.api.serializers.stations import (
 from webapp.core.addresses import site_address
 from webapp.core.database import write_transaction
 from webapp.doors import hold_open, unlocking
-from webapp.stations.models import Station
 from webapp.stations import factors, holding, pairing, services
+from webapp.stations.models import Station
 
 
 @summaries(list="List the stations", retrieve="Get a station", destroy="Remove a station")
