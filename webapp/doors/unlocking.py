@@ -31,11 +31,9 @@ def unlock_on_match(*, station: Station, attempt: Attempt) -> StationEvent | Non
     It waits for the station's answer, and returns the order's line in the door log. A station
     without a door gets no order.
     """
-    if attempt.person is None:
-        raise gone()
     factor = attempt.second_factor and f"With their {attempt.get_second_factor_display()}."
     order = StationEvent(
-        attempt.pk, kind=StationEvent.Kind.UNLOCK, person=attempt.person, reason=factor
+        attempt.pk, kind=StationEvent.Kind.UNLOCK, person_id=attempt.person_id, reason=factor
     )
     return _let_in(station, order, attempt.created_at)
 
@@ -50,11 +48,14 @@ def _let_in(station: Station, order: StationEvent, since: datetime) -> StationEv
     if not (station.reported.get("has_relay") or station.has_controller):
         return None
     with write_transaction():
-        require_access(order.person, station)
+        # They may have been suspended or erased, or have lost their card, since the decision.
+        if not (person := Person.objects.filter(pk=order.person_id).first()):
+            raise gone()
+        require_access(person, station)
         if is_new := not station.events.filter(pk=order.pk).exists():
             station.events.add(order, bulk=False)
     if is_new:
-        card = order.person.card_number if order.person and station.has_controller else ""
+        card = person.card_number if station.has_controller else ""
         messaging.from_thread(messaging.unlock(station, order.pk, since, card))
     await_confirmation(order)
     return station.events.get(pk=order.pk)
