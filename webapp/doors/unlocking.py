@@ -49,7 +49,7 @@ def _let_in(station: Station, order: StationEvent, since: datetime) -> StationEv
         return None
     with write_transaction():
         # They may have been suspended or erased, or have lost their card, since the decision.
-        if not (person := Person.objects.filter(pk=order.person_id).first()):
+        if not (person := order.person_id and Person.objects.filter(pk=order.person_id).first()):
             raise gone()
         require_access(person, station)
         if is_new := not station.events.filter(pk=order.pk).exists():
