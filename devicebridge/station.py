@@ -35,6 +35,8 @@ class Station:
     replayed_frames_a_second = 30
     rest_after_seconds = 30.0
     restart_after_seconds = 8.0
+    # A restart leaves the exit button dead for a moment, so a broken camera must not cause many.
+    seconds_between_restarts_at_a_door = 300.0
 
     def __init__(
         self,
@@ -53,6 +55,7 @@ class Station:
         self._fault = ""
         self._reported: protocol.Status | None = None
         self._frames = 0
+        self._connected_at = time.monotonic()
         self._watched_until = self._lit_until = self._faulted_at = 0.0
         self._work_due = self._heartbeat_due = self._next_guess = 0.0
 
@@ -135,11 +138,7 @@ class Station:
 
     def _work(self) -> None:
         started = time.monotonic()
-        is_broken = self._fault and not self._camera.is_replay
-        # The wait gives the browser time to show the fault.
-        is_overdue = started > self._faulted_at + self.restart_after_seconds
-        # A restart would lock the door on those who are going through it.
-        if is_broken and is_overdue and not self._door.released_by:
+        if self._fault and not self._camera.is_replay and self._may_restart(started):
             raise RestartNeededError(self._fault)
         try:
             if self._is_streaming:
@@ -152,6 +151,14 @@ class Station:
         except CameraError as error:
             self._note_fault(error)
             self._work_due = time.monotonic() + 0.5
+
+    def _may_restart(self, now: float) -> bool:
+        # The wait gives the browser time to show the fault.
+        due = self._faulted_at + self.restart_after_seconds
+        if self._door.inputs.wired:
+            due = max(due, self._connected_at + self.seconds_between_restarts_at_a_door)
+        # A restart would lock the door on those who are going through it.
+        return now > due and not self._door.released_by
 
     def _send_preview(self) -> None:
         # The frames that the camera has queued were taken before the LEDs came on.

@@ -12,6 +12,7 @@ import pytest
 from websockets.sync.server import serve
 
 from devicebridge import __version__, link, protocol
+from devicebridge.cameras.supervised import SupervisedCamera
 from devicebridge.errors import BridgeError
 from devicebridge.presence import Presence
 from devicebridge.rig import open_rig
@@ -212,6 +213,21 @@ def test_a_camera_with_its_own_lamp_says_so_and_never_works_unattended(scene, co
     eventually(lambda: len(frames) > 1)
     assert server.received(protocol.Status)[0].has_own_lamp
     assert not looks
+
+
+def test_a_broken_camera_does_not_keep_restarting_a_bridge_that_has_an_exit_button(
+    scene, connect, monkeypatch
+):
+    monkeypatch.setattr(Station, "restart_after_seconds", 0)
+    monkeypatch.setattr(SupervisedCamera, "call_seconds", 0)
+    scene.loose_cable.touch()
+    monkeypatch.setattr(SupervisedCamera, "open_seconds", 0.1)
+    server = connect(relay=RELAY, exit_button=21)
+    eventually(lambda: any(status.fault for status in server.received(protocol.Status)))
+    server.bridge.join(1)
+    assert server.bridge.is_alive()
+    monkeypatch.setattr(Station, "seconds_between_restarts_at_a_door", 0)
+    eventually(lambda: not server.bridge.is_alive())
 
 
 def test_an_order_of_a_later_release_is_skipped(connect):

@@ -209,6 +209,16 @@ def test_a_door_reports_what_happened_without_the_server_once_and_with_its_time(
     assert all(datetime.fromisoformat(event["created_at"]) < restarted_at for event in events)
 
 
+def test_an_unpaired_bridge_still_unlocks_for_a_fire(tmp_path):
+    (tmp_path / "wrist.png").write_bytes(png(ADA, 0))
+    (tmp_path / "wiring.toml").write_text("relay = 26\nfire_input = 12")
+    command = ("python", fake_pi.__file__, "run", "--config", "station.json")
+    with Process(*command, folder=tmp_path) as bridge:
+        bridge.wait_for("not paired.*inputs go on working")
+        bridge.wait_for("Door event: fire")
+        assert bridge.stop() == 0
+
+
 def test_preview_frames_bring_guidance_that_keeps_the_leds_lit(browser, station):
     station_id, bridge = station
     with browser.watch(station_id) as viewer:
