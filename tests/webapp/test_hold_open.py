@@ -16,8 +16,10 @@ from tests.webapp.conftest import Api, refusal
 from tests.webapp.test_doors import Bridge
 from webapp.accounts.models import Staff
 from webapp.core.errors import Refusal
+from webapp.core.models import SiteRecord
 from webapp.doors.events import record_event
 from webapp.doors.hold_open import next_lease
+from webapp.doors.kiosk import standby_state
 from webapp.stations import holding, pairing
 from webapp.stations.models import HoldOpen, Station, StationEvent
 
@@ -153,3 +155,13 @@ def test_a_taken_door_goes_back_to_work_however_busy_its_page_is(
                 holding.take(station=door, session_key="page", name="olga")
                 kept = second
         assert (kept, Station.objects.get().is_taken) == (seconds_kept, False)
+
+
+def test_a_kiosk_invites_nobody_to_a_door_that_would_not_open(door, api):
+    Station.objects.update(channel="up", seen_at=timezone.now())
+    door.refresh_from_db()
+    assert standby_state(door).startswith("ready")
+    SiteRecord.objects.update(is_copy=True)
+    assert standby_state(door) == "offline"
+    api.call("POST", "lockdown/")
+    assert standby_state(door) == "closed"

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from webapp.access.rule import why_denied
 from webapp.attempts.models import Decision
+from webapp.core.models import SiteRecord
 from webapp.people.pins import PinDenial
 from webapp.stations.models import Station, StationEvent
 
@@ -45,6 +46,9 @@ def standby_state(station: Station) -> str:
         return "closed"
     if not station.works_unattended:
         return "desk"
+    # A restored copy unlocks no door.
+    if SiteRecord.current().is_copy:
+        return "offline"
     if station.is_taken:
         return "taken"
     return "ready_for_credential" if station.needs_second_factor else "ready"
