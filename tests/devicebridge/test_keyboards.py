@@ -31,15 +31,16 @@ def test_cards_are_read_with_or_without_enter_and_never_with_a_key_left_out(devi
 
 
 def test_a_pin_ends_with_enter_or_hash_and_is_forgotten_after_a_pause(devices, monkeypatch):
-    _, keypad, both, heard = devices
+    _, keypad, _, heard = devices
     keypad.type_on_number_pad("8204\n")
     keypad.type("11*82045\b#")
     eventually(lambda: len(heard) == 2)
     assert (heard, repr(heard[0])) == ([protocol.PinTyped("8204")] * 2, "PinTyped(...)")
     monkeypatch.setattr(Keypad, "pause_seconds", 0.3)
+    forget, left = Keypad._on_pause, []
+    monkeypatch.setattr(Keypad, "_on_pause", lambda self: (left.append(self._text), forget(self)))
     keypad.type("82")
-    eventually(lambda: both.keypad._text == "82")
-    eventually(lambda: not both.keypad._text)
+    eventually(lambda: "82" in left)
     keypad.type("5082#")
     assert eventually(lambda: heard[2:]) == [protocol.PinTyped("5082")]
 
