@@ -23,7 +23,7 @@ from webapp.backups.key_rotation import rekey
 from webapp.backups.restore import promote
 from webapp.core.errors import Refusal
 from webapp.core.models import IdempotencyRecord
-from webapp.people.cards import read_card_number
+from webapp.people.card_numbers import read_card_number
 from webapp.people.models import Person, Pin
 from webapp.people.pins import check_pin, hash_pin
 
@@ -77,6 +77,8 @@ def test_only_an_admin_gives_a_card_and_to_one_person_at_a_time(api, api_as):
     assert (ada["card_number"], ada["has_pin"], ada["is_wrist_exempt"]) == ("12:4711", False, False)
     twin = api.call("post", "people/", external_id="2", name="Ben", card_number="12:4711")
     assert (refusal(twin), cards()) == ((409, "duplicate_card"), {"1": "12:4711"})
+    found = [api.read("people/", q=typed)["count"] for typed in ("012,04711", "4711", "12:471")]
+    assert found == [1, 0, 0]
     path, operator = f"people/{ada['id']}/", api_as("operator")
     for change in ({"card_number": "5"}, {"pin": PIN}, {"pin": None}, {"is_wrist_exempt": True}):
         assert refusal(operator.call("patch", path, **change)) == (403, "permission_denied")

@@ -59,7 +59,7 @@ class Person(models.Model):
     # In the site's time zone. Without a time, the whole day counts.
     valid_from_time = models.TimeField(null=True, blank=True)
     valid_until_time = models.TimeField(null=True, blank=True)
-    # As `cards.read_card_number` spells it. Empty for someone who has no card.
+    # As `read_card_number` spells it. Empty for someone who has no card.
     card_number = models.CharField(max_length=32, blank=True, db_index=True)
     # Their card and PIN together open a door, since they cannot or will not enrol.
     is_wrist_exempt = models.BooleanField(default=False)

@@ -11,6 +11,7 @@ from rest_framework import serializers
 
 from webapp.accounts.models import Actor
 from webapp.core.errors import Refusal
+from webapp.people.card_numbers import card_number_in
 from webapp.people.models import Person, fold_case_and_accents, fold_id
 from webapp.people.validity import latest_clock_reading
 
@@ -27,7 +28,9 @@ class AccessState(models.TextChoices):
 class PeopleFilter(serializers.Serializer[Any]):
     """The filters of the list of people, for the page and the API alike."""
 
-    q = serializers.CharField(required=False, help_text="Part of a name or of an external id.")
+    q = serializers.CharField(
+        required=False, help_text="Part of a name or of an external id, or a card number."
+    )
     external_id = serializers.CharField(required=False, help_text="Whole, in any letter case.")
     group = serializers.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
     access = serializers.ChoiceField(AccessState.choices, required=False)
@@ -50,7 +53,8 @@ def find_people(*, query: str) -> QuerySet[Person]:
     people = Person.objects.all()
     for word in fold_case_and_accents(query[:_LONGEST_QUERY]).split():
         people = people.filter(search_text__contains=word)
-    return people
+    card_number = card_number_in(query[:_LONGEST_QUERY])
+    return people | Person.objects.filter(card_number=card_number) if card_number else people
 
 
 def filter_people(

@@ -10,7 +10,7 @@ from dateutil import parser
 from django.utils import timezone
 
 from webapp.core.models import max_length
-from webapp.people.cards import read_card_number
+from webapp.people.card_numbers import read_card_number
 from webapp.people.importing.files import UNCALCULATED, Cell
 from webapp.people.importing.options import DateOrder, Field
 from webapp.people.models import Person, fold_case_and_accents
