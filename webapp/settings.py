@@ -77,6 +77,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     "webapp.core",
     "webapp.audit",
+    "webapp.incidents",
     "webapp.accounts",
     "webapp.people",
     "webapp.stations",
@@ -257,15 +258,19 @@ LOGGING = {
         },
     },
     "handlers": {
+        "nowhere": {"class": "logging.NullHandler"},
         "console": {
             "class": "logging.StreamHandler",
             "filters": ["secrets"],
             "formatter": "plain" if sys.stderr.isatty() else "json",
-        }
+        },
     },
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "webapp": {"level": LOG_LEVEL},
+        # These two would quote the addresses of alerts' recipients, which are secret.
+        "apprise": {"handlers": ["nowhere"], "propagate": False},
+        "urllib3": {"handlers": ["nowhere"], "propagate": False},
         # Django would warn of every 4xx.
         "django": {"handlers": [], "level": "ERROR"},
     },

@@ -8,6 +8,7 @@ from django.contrib.sessions.models import Session
 from webapp.attempts import decisions, windows
 from webapp.attempts.models import Attempt
 from webapp.core import clock, health, idempotency, jobs
+from webapp.core.database import write_transaction
 from webapp.core.models import COPY_NOTICE, SiteRecord
 from webapp.core.queues import LIVE, LONG, send, task
 from webapp.enrolments import enrolling, rebuilding, samples
@@ -15,7 +16,7 @@ from webapp.enrolments.models import Enrolment, Sample
 from webapp.enrolments.search import index
 from webapp.lab import work as lab
 from webapp.lab.models import Evaluation, Trial
-from webapp.notifications import delivery
+from webapp.notifications import alerts, delivery, messages, outages
 from webapp.privacy import pending, retention
 
 logger = logging.getLogger(__name__)
@@ -40,11 +41,18 @@ def sweep() -> None:
     health.record_worker_heartbeat()
 
 
+def send_alerts() -> None:
+    outages.watch_stations()
+    alerts.raise_alerts()
+    messages.queue_due()
+
+
 def delete_expired() -> None:
     now = clock.trusted_now()
     lab.delete_expired(now)
     idempotency.delete_expired(now)
     delivery.delete_expired(now)
+    alerts.delete_expired(now)
     Session.objects.filter(expire_date__lt=now).delete()
     retention.apply_retention(now)
     pending.finish_erasures()
@@ -57,6 +65,8 @@ task("carpus.check_windows", windows.check_windows)
 task("carpus.rebuild", rebuilding.rebuild_all)
 task("carpus.retry_webhooks", delivery.queue_due)
 task(delivery.TASK, delivery.deliver_due)
+task("carpus.send_alerts", send_alerts)
+task(messages.TASK, messages.tell)
 
 
 def start_work(is_only_worker: bool) -> None:
@@ -66,8 +76,12 @@ def start_work(is_only_worker: bool) -> None:
     """
     if SiteRecord.current().is_copy:
         logger.warning(COPY_NOTICE)
-    for model in _JOBS if is_only_worker else ():
-        jobs.resume_stalled(model, at_once=True)
+    if is_only_worker:
+        for model in _JOBS:
+            jobs.resume_stalled(model, at_once=True)
+        with write_transaction():
+            delivery.release_leases()
+            messages.release_leases()
     send(LIVE, "carpus.sweep")
     send(LONG, "carpus.rebuild")
     send(LONG, "carpus.tidy")

@@ -14,6 +14,7 @@ from benchmarks.services import free_port
 from ml.methods import SHIPPED
 from tests.browser import steps
 from tests.support.frames import ADA, BEN, STRANGER, frame, png, saved
+from tests.support.receivers import http_receiver
 
 PASSWORD = "seven green doors"
 # Lab work gives way to everything else, other tests included.
@@ -142,6 +143,18 @@ def test_an_admins_day(site, page, snap):
     snap("import")
     steps.press(page, "Import")
     expect(page.locator("tbody a")).to_have_text(["Ada", "Zoë"])
+
+    steps.go_to(page, "Settings", "Who is told")
+    with http_receiver() as ntfy:
+        page.get_by_label("Name").fill("Facilities")
+        page.get_by_label("Address").fill(f"ntfy://{ntfy.address}/topic")
+        page.get_by_label("A window is dirty").uncheck()
+        steps.press(page, "Add recipient")
+        steps.press(page, "Send a test")
+        expect(page.locator("tbody .badge")).to_have_text("Sent")
+        assert [post.json["title"] for post in ntfy.posts] == ["Carpus: a test"]
+    snap("recipients")
+    site.api.delete(f"recipients/{site.api.get('recipients/').json()['results'][0]['id']}/")
 
     steps.go_to(page, "Settings", "Webhooks")
     page.get_by_label("Address").fill(f"http://127.0.0.1:{free_port()}/door")

@@ -1,11 +1,9 @@
-import json
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from benchmarks.services import Redis, postgres_programs, running_postgres
+from tests.support.receivers import http_receiver
 
 
 @pytest.fixture(scope="session")
@@ -36,21 +34,5 @@ def new_database(request, tmp_path):
 
 @pytest.fixture
 def receiver():
-    """A webhook's receiver, which keeps the attempts that it is told of.
-
-    It answers with its `statuses`, and then with 200.
-    """
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            server.told.append(json.loads(body)["data"]["id"])
-            self.send_response(server.statuses.pop() if server.statuses else 200)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.told, server.statuses = [], []
-        server.url = f"http://127.0.0.1:{server.server_port}/"
-        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+    with http_receiver() as server:
         yield server
-        server.shutdown()

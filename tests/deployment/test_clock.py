@@ -38,7 +38,7 @@ def test_a_clock_set_back_holds_up_no_door_and_no_webhook(tmp_path, new_database
         api.post("webhooks/", json={"url": receiver.url})
         for _ in range(5):
             api.identify(png(STRANGER, 0)), api.verify(ada, png(STRANGER, 0))
-        eventually(lambda: len(receiver.told) == 10)
+        eventually(lambda: len(receiver.attempts()) == 10)
         # Only the scheduler sends this one again.
         receiver.statuses = [500]
         before = api.identify(png(STRANGER, 0)).json()
@@ -48,7 +48,11 @@ def test_a_clock_set_back_holds_up_no_door_and_no_webhook(tmp_path, new_database
         after = api.identify(png(ADA, 2)).json()
         assert (after["decision"], after["created_at"] < before["created_at"]) == ("match", True)
         assert api.verify(ada, png(ADA, 2)).json()["decision"] == "match"
-        eventually(lambda: receiver.told.count(before["id"]) == 2 and after["id"] in receiver.told)
+        eventually(
+            lambda: (
+                receiver.attempts().count(before["id"]) == 2 and after["id"] in receiver.attempts()
+            )
+        )
 
 
 def test_one_run_a_year_ahead_deletes_nothing_and_spoils_no_restore(tmp_path, new_database, clock):

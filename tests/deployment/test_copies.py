@@ -3,15 +3,24 @@
 import json
 import shutil
 
+import pytest
+
 from tests.deployment.sites import carpus, new_key, recognised, serving
 from tests.support.frames import ADA, BEN, STRANGER, png
 from tests.support.processes import eventually
+from tests.support.receivers import http_receiver
 
 CLEO, DAN = 15, 40
 DEFAULT_KEY = {"CARPUS_KEY_FILE": ""}
 
 
-def test_a_copy_touches_nothing_until_it_is_promoted(tmp_path, new_database, receiver):
+@pytest.fixture
+def ntfy():
+    with http_receiver() as server:
+        yield server
+
+
+def test_a_copy_touches_nothing_until_it_is_promoted(tmp_path, new_database, receiver, ntfy):
     real, copy, later = (
         new_database() | {"CARPUS_DATA_DIR": f"{tmp_path}/{name}"}
         for name in ("real", "copy", "later")
@@ -21,7 +30,13 @@ def test_a_copy_touches_nothing_until_it_is_promoted(tmp_path, new_database, rec
         ada, ben, cleo = (api.enrolled(str(w), png(w, 0)) for w in (ADA, BEN, CLEO))
         dan = api.enrolled("Dan", png(STRANGER, 0))
         api.post("webhooks/", json={"url": receiver.url})
+        api.post("recipients/", json={"name": "Phone", "url": f"ntfy://{ntfy.address}/topic"})
+        # An alert is still on its way when the backup is made.
+        ntfy.gate.clear()
+        api.post("lockdown/"), api.delete("lockdown/")
+        eventually(lambda: ntfy.posts)
         carpus(tmp_path, "backup", "backup", **real)
+        ntfy.gate.set()
         # The wrong wrist makes way for the right one.
         fields = {"side": "left", "replace": "true"}
         path = f"people/{dan}/enrolments/"
@@ -41,18 +56,28 @@ def test_a_copy_touches_nothing_until_it_is_promoted(tmp_path, new_database, rec
     with serving(tmp_path, key, **copy) as api:
         assert [recognised(api, w) for w in (ADA, STRANGER)] == [("match", ada), ("no_match", None)]
         api.delete(f"people/{ben}/")
+        hall = api.post("stations/", json={"name": "Hall"}).json()["id"]
+        api.post("lockdown/", json={"station": hall})
+        [recipient] = api.get("recipients/").json()["results"]
+        assert api.post(f"recipients/{recipient['id']}/test/").json()["code"] == "site_is_copy"
         with serving(tmp_path, key, **real) as real_api:
             real_api.delete(f"people/{cleo}/")
             told = [real_api.identify(png(BEN, 2)).json()["id"]]
-            eventually(lambda: receiver.told == told)
+            eventually(lambda: receiver.attempts() == told)
             assert real_api.get("audit/verify/").json()["problems"] == []
         # Dan's enrolment and Cleo's erasure, but not Ben's.
         assert "Replayed 2 " in carpus(tmp_path, "restore", "backup", **later)
 
+        assert "Hall" not in str(ntfy.posts)
+        ntfy.posts.clear()
         assert "Replayed 1 " in carpus(tmp_path, "promote", **copy)
+        api.delete("lockdown/", params={"station": hall})
+        [post] = eventually(lambda: ntfy.posts)
+        assert post.json["message"].split(": ", 1)[1].endswith("lifted the lockdown of Hall.")
+        assert len(post.json["message"].splitlines()) == 1
         assert api.get(f"people/{cleo}/").status_code == 404
         told.append(api.identify(png(ADA, 2)).json()["id"])
-        eventually(lambda: receiver.told == told)
+        eventually(lambda: receiver.attempts() == told)
         assert api.get("audit/verify/").json()["problems"] == []
 
     assert "taken this one's place" in carpus(tmp_path, "migrate", status=2, **real)

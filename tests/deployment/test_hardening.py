@@ -50,8 +50,8 @@ def test_links_and_passwords_are_taken_out_of_the_log():
 def test_schemathesis_finds_no_server_error(tmp_path):
     with running_site() as site:
         site.api.enrolled("Ada", png(ADA, 0))
-        # It would otherwise revoke its own key, or point a webhook at an address that it made up.
-        spared = "DELETE /api/v1/keys|POST /api/v1/webhooks/$"
+        # It would otherwise revoke its own key, or send messages to an address that it made up.
+        spared = "DELETE /api/v1/keys|POST /api/v1/(webhooks|recipients)/$"
         command = [BIN / "schemathesis", "run", f"{site.addresses[0]}/api/schema/?format=json"]
         command += ["--header", f"Authorization: Bearer {site.key}", "--exclude-name-regex", spared]
         command += ["--checks", "not_a_server_error,response_schema_conformance", "--seed", "1"]

@@ -72,6 +72,7 @@ PAGES = {
         stations/*/skin/ stations/*/skin/measure/ stations/*/skin/change/ stations/test-sheet.pdf
         settings/site/ settings/consent/ settings/staff/ settings/staff/*/ settings/staff/*/reset/
         settings/api-keys/ settings/api-keys/*/revoke/ settings/webhooks/ settings/webhooks/*/
+        settings/alerts/ settings/alerts/*/
         lab/compare/ lab/compare/capture/ lab/images/ lab/images/*.png lab/trials/ lab/trials/*/
         lab/evaluations/ lab/evaluations/*/ lab/evaluations/*/report/ lab/matchers/
         people/change/ stations/*/remove/ replacements/*/dismiss/ lab/matchers/*/remove/
@@ -119,6 +120,7 @@ CALLS = {
         post:consent-texts/ post:stations/ patch:stations/*/ post:stations/*/pair/
         post:stations/*/revoke/ post:stations/*/kiosk/ get:staff/ post:staff/ patch:staff/*/
         post:staff/*/reset/ get:keys/ post:keys/ delete:keys/*/ get:webhooks/ post:webhooks/
+        get:recipients/ post:recipients/ delete:recipients/*/ post:recipients/*/test/
         delete:webhooks/*/ get:webhooks/*/deliveries/ post:webhooks/*/retry/ patch:settings/
         get:lab/images/ post:lab/images/ post:lab/images/enrolled/ delete:lab/images/*/
         get:lab/matchers/ post:lab/matchers/ delete:lab/matchers/*/ post:lab/trials/

@@ -1,8 +1,10 @@
 from ml.images import encode_png
 from tests.support.frames import png, through_dirt
 from tests.webapp.conftest import outcome
+from webapp import tasks
 from webapp.attempts import services, windows
 from webapp.core import jobs
+from webapp.notifications.models import Alert
 from webapp.people.models import Person
 from webapp.stations.models import Station
 
@@ -62,6 +64,10 @@ def test_the_admin_is_told_which_window_to_clean(api, signed_in_as):
     for wrist in (30, 31, 32, 33):
         assert verify_at(door, people[wrist], png(wrist, 2)) == "match"
     assert notices() == []
+    tasks.send_alerts()
+    assert list(
+        Alert.objects.filter(station__isnull=False).values_list("kind", "station", "count")
+    ) == [("station.window_dirty", door.pk, 1)]
 
 
 def test_people_who_came_later_show_dirt_that_only_one_enrolment_has_seen(api):

@@ -128,7 +128,11 @@ def test_a_form_sent_twice_has_one_effect_and_one_answer(api, admin, signed_in_a
             "cleo can now sign in",
         ),
         ("/settings/api-keys/", {"name": "door", "role": "operator"}, r"key_\w{40}"),
-        ("/settings/webhooks/", {"url": "https://localhost:1/"}, r"whsec_[\w+/]+"),
+        (
+            "/settings/webhooks/",
+            {"url": "https://localhost:1/", "events": "attempt.decided"},
+            r"whsec_[\w+/]+",
+        ),
         ("/stations/", {"name": "Gate"}, r"pair_\w{40}"),
         (f"/stations/{door}/kiosk/", {}, r"kiosk_\w{40}"),
         (f"/settings/staff/{staff}/reset/", {}, r"/sign-in/\d+/[\w-]+/"),

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from ml.methods import SHIPPED
 from tests.support.frames import ADA, BEN, png
+from tests.support.receivers import http_receiver
 from tests.webapp.conftest import upload
 from tests.webapp.test_access import CALLS
 from webapp.accounts.models import Staff
@@ -56,6 +57,12 @@ def test_every_post_has_its_effect_once(api, settings):
     with socket.create_server(("127.0.0.1", 0)) as receiver:
         webhook = twice("webhooks/", url=f"http://127.0.0.1:{receiver.getsockname()[1]}/")["id"]
         twice("webhooks/*/retry/", webhook)
+    with http_receiver() as ntfy:
+        url = f"ntfy://{ntfy.address}/topic"
+        recipient = twice("recipients/", name="Phone", url=url)["id"]
+        twice("recipients/*/test/", recipient)
+        assert len(ntfy.posts) == 1
+        api.call("delete", f"recipients/{recipient}/")
     image = twice("lab/images/", file=("image", png(ADA, 1)))["id"]
     twice("lab/images/enrolled/", external_id="1")
     twice("lab/matchers/", name="own", file=("file", (SHIPPED / "unet-cnn.tflite").read_bytes()))

@@ -45,6 +45,7 @@ def test_what_was_taken_away_is_taken_away_again(api):
     ada, ben = api.enrolled("Ada", ADA), api.add("Ben")
     group = api.call("post", "groups/", name="Lab").json()["id"]
     webhook = api.call("post", "webhooks/", url="http://127.0.0.1:9/").json()["id"]
+    recipient = api.call("post", "recipients/", name="A", url="ntfy://127.0.0.1:9/a").json()["id"]
     desk, door = (api.call("post", "stations/", name=name).json()["id"] for name in "AB")
     old_code = api.call("post", f"stations/{desk}/pair/").json()["code"]
     paired = pairing.redeem_code(code=api.call("post", f"stations/{door}/pair/").json()["code"])
@@ -59,6 +60,7 @@ def test_what_was_taken_away_is_taken_away_again(api):
         api.call("delete", f"people/{ben}/consent/")
         api.call("delete", f"groups/{group}/")
         api.call("delete", f"webhooks/{webhook}/")
+        api.call("delete", f"recipients/{recipient}/")
         api.call("post", f"stations/{desk}/pair/")
         api.call("post", f"stations/{door}/revoke/")
         api.call("post", f"stations/{door}/kiosk/")
@@ -69,6 +71,7 @@ def test_what_was_taken_away_is_taken_away_again(api):
     promote()
     assert refusal(api.verify(ada, png(ADA, 2))) == (409, "not_enrolled")
     assert [api.read(f"{rows}/")["count"] for rows in ("people", "groups", "webhooks")] == [1, 0, 0]
+    assert api.read("recipients/")["count"] == 0
     assert pairing.redeem_code(code=old_code) is None
     assert pairing.station_with(credential=paired.credential) is None
     assert Station.objects.get(pk=door).kiosk_digest != old_kiosk

@@ -14,6 +14,7 @@ from webapp.api.views import (
     lab,
     people,
     previews,
+    recipients,
     stations,
     studies,
     webhooks,
@@ -46,6 +47,7 @@ router.register(
 router.register("audit", audit.AuditViewSet)
 router.register("staff", accounts.StaffViewSet)
 router.register("keys", accounts.ApiKeyViewSet)
+router.register("recipients", recipients.RecipientViewSet)
 router.register("webhooks", webhooks.WebhookViewSet)
 router.register("lab/images", lab.ImageViewSet)
 router.register("lab/matchers", lab.MatcherViewSet)

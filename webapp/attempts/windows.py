@@ -14,6 +14,8 @@ from webapp.attempts.models import RECOGNISED, Attempt, Probe, WindowCheck
 from webapp.core.database import write_transaction
 from webapp.core.engine import engine
 from webapp.core.images import decrypt_frame
+from webapp.incidents.models import IncidentKind
+from webapp.incidents.reporting import report_incident
 from webapp.stations.models import Station
 
 _ATTEMPTS_LOOKED_AT = 200
@@ -40,6 +42,8 @@ def check_windows() -> None:
         frames = list(_latest_frames(station_id, _PEOPLE_TO_CHECK_A_WINDOW))
         is_dirty = len(frames) >= FEWEST_PEOPLE and is_window_dirty(engine(), frames)
         with write_transaction():
+            if is_dirty and not stations_to_clean().filter(pk=station_id).exists():
+                report_incident(IncidentKind.WINDOW_DIRTY, station_id)
             found = {"latest_attempt_at": latest, "is_dirty": is_dirty}
             WindowCheck.objects.update_or_create(station_id=station_id, defaults=found)
 

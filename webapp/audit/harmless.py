@@ -15,6 +15,7 @@ HARMLESS = ADDS_NUMBERED_ROW | {
     Action.CONSENT_TEXT_ADDED,
     Action.LAB_ADDED,
     Action.PERSON_ADDED,
+    Action.RECIPIENT_ADDED,
     Action.SITE_FOUNDED,
     Action.STATION_ADDED,
     Action.TRIES_RESET,

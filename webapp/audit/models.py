@@ -80,6 +80,8 @@ class Action(models.TextChoices):
     WEBHOOK_ADDED = "webhook.added", "Added a webhook"
     WEBHOOK_REMOVED = "webhook.removed", "Removed a webhook"
     WEBHOOK_RETRIED = "webhook.retried", "Sent a webhook's failed deliveries again"
+    RECIPIENT_ADDED = "recipient.added", "Added a recipient of alerts"
+    RECIPIENT_REMOVED = "recipient.removed", "Removed a recipient of alerts"
     LAB_ADDED = "lab.added", "Added to the lab"
     LAB_RAN = "lab.ran", "Ran a method in the lab"
     LAB_REMOVED = "lab.removed", "Removed from the lab"

@@ -22,6 +22,7 @@ from webapp.doors.lockdown import lift_lockdown, start_lockdown
 from webapp.enrolments.enrolling import remove_enrolment
 from webapp.lab import services as lab
 from webapp.lab import studies
+from webapp.notifications.recipients import remove_recipient
 from webapp.notifications.webhooks import remove_webhook
 from webapp.people import cards, pins
 from webapp.people.access import change_access
@@ -186,6 +187,7 @@ REPEATS: dict[str, Callable[..., Any]] = {
     Action.FACTORS_CHANGED: lambda row, **new: Station.objects.filter(pk=row.pk).update(**new),
     Action.KIOSK_LINKED: lambda station: pairing.issue_kiosk_path(station=station, actor=_RESTORE),
     Action.WEBHOOK_REMOVED: lambda webhook: remove_webhook(webhook=webhook, actor=_RESTORE),
+    Action.RECIPIENT_REMOVED: lambda row: remove_recipient(recipient=row, actor=_RESTORE),
     Action.FRAME_DELETED: lambda attempt: delete_frame(attempt=attempt, actor=_RESTORE),
     Action.LAB_REMOVED: lambda row: lab.remove(row=row, actor=_RESTORE),
     Action.SUBJECT_WITHDREW: lambda subject: studies.withdraw(subject=subject, actor=_RESTORE),

@@ -24,7 +24,7 @@ from webapp.core.database import truncate_write_ahead_log, write_transaction
 from webapp.core.engine import engine
 from webapp.core.models import COPY_NOTICE, SiteRecord
 from webapp.enrolments.models import Enrolment
-from webapp.notifications.models import Delivery
+from webapp.notifications.alerts import drop_untold
 from webapp.site import SiteError
 from webapp.startup import migrate
 from webapp.stations.models import HoldOpen, Station
@@ -99,8 +99,7 @@ def _drop_work_in_hand() -> None:
     HoldOpen.objects.all().delete()
     Session.objects.all().delete()
     jobs.unfinished(Enrolment).delete()
-    waiting = Delivery.objects.filter(state=Delivery.State.WAITING)
-    waiting.update(state=Delivery.State.FAILED, last_answer="Not sent again after a restore")
+    drop_untold()
 
 
 def _spoken(moment: datetime) -> str:

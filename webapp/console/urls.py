@@ -24,6 +24,7 @@ from webapp.console.views import (
     lockdown,
     match_log,
     people,
+    recipients,
     recognise,
     sign_in,
     site_settings,
@@ -199,6 +200,8 @@ _SITE = [
     path("logs/audit/verify/", audit.verify, name="verify-audit"),
     path("settings/site/", site_settings.edit_settings, name="site-settings"),
     path("settings/consent/", site_settings.consent_texts, name="consent-texts"),
+    path("settings/alerts/", recipients.recipient_list, name="recipients"),
+    path("settings/alerts/<uuid:recipient_id>/", recipients.test_or_remove, name="recipient"),
     path("settings/webhooks/", webhooks.webhook_list, name="webhooks"),
     path("settings/webhooks/<uuid:webhook_id>/", webhooks.webhook, name="webhook"),
 ]

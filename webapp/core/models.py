@@ -11,8 +11,8 @@ from webapp.core.waiting import Announcement
 from webapp.site import SiteError
 
 COPY_NOTICE = (
-    "This site is a restored copy, so it sends no webhooks and unlocks no doors. To make it the "
-    "real site, stop the old one and run `carpus promote`."
+    "This site is a restored copy, so it sends no alerts or webhooks, and unlocks no doors. To "
+    "make it the real site, stop the old one and run `carpus promote`."
 )
 
 
@@ -64,7 +64,7 @@ class SiteRecord(models.Model):
     calibrations = models.JSONField(default=dict)
     # When an erasure was last under way. A frame that was then being decided may be that person's.
     erased_at = models.DateTimeField(null=True, editable=False)
-    # A restored site sends no webhook and unlocks no door until it is promoted.
+    # A restored site sends nothing outward and unlocks no door until it is promoted.
     is_copy = models.BooleanField(default=False, editable=False)
     # By each ledger's name, the identity of the last entry that has been replayed from it.
     replayed_up_to = models.JSONField(default=dict)

@@ -35,7 +35,7 @@ def _queue(name: str, schedule: dict[str, float]) -> Celery:
     return app
 
 
-LIVE = _queue("live", {"carpus.sweep": 2})
+LIVE = _queue("live", {"carpus.sweep": 2, "carpus.send_alerts": 2})
 LONG = _queue(
     "long",
     {

@@ -1,7 +1,6 @@
 """Store what a bridge reports of its door, once each and at the time when it happened."""
 
 import logging
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from django.utils import dateformat, timezone
@@ -9,12 +8,11 @@ from django.utils import dateformat, timezone
 from devicebridge import protocol
 from webapp.core.database import write_transaction
 from webapp.doors import unlocking
+from webapp.incidents.models import IncidentKind
+from webapp.incidents.reporting import report_incident
 from webapp.stations.models import Station, StationEvent
 
 logger = logging.getLogger(__name__)
-
-# Each is called with every new event, inside its transaction.
-on_recorded: list[Callable[[StationEvent], None]] = []
 
 _Kind = StationEvent.Kind
 _ENTRIES = {
@@ -26,6 +24,11 @@ _ENTRIES = {
     "fire": (_Kind.FIRE, "The door is unlocked while the alarm lasts."),
     "fire_ended": (_Kind.FIRE_ENDED, ""),
     "outage": (_Kind.OUTAGE, "The station could let nobody in until {now}."),
+}
+_INCIDENTS = {
+    _Kind.FORCED: IncidentKind.DOOR_FORCED,
+    _Kind.HELD_OPEN: IncidentKind.DOOR_HELD_OPEN,
+    _Kind.FIRE: IncidentKind.FIRE_ALARM,
 }
 _UNCERTAIN = "The time is by the station's own clock, and may be wrong."
 
@@ -50,8 +53,8 @@ def record_event(*, station: Station, report: protocol.DoorEvent, bridge_clock: 
             reason = f"{reason} {_UNCERTAIN}".strip()
     columns = {"station": station, "kind": kind, "reason": reason, "created_at": happened_at}
     with write_transaction():
-        event, is_new = StationEvent.objects.get_or_create(
+        _, is_new = StationEvent.objects.get_or_create(
             pk=report.id, defaults={**columns, "is_confirmed": True}
         )
-        for hook in on_recorded if is_new else ():
-            hook(event)
+        if is_new and kind in _INCIDENTS:
+            report_incident(_INCIDENTS[kind], station.pk, at=happened_at)

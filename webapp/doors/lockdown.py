@@ -10,6 +10,8 @@ from webapp.core import idempotency
 from webapp.core.database import write_transaction
 from webapp.core.models import SiteRecord
 from webapp.doors.hold_open import end_holds
+from webapp.incidents.models import IncidentKind
+from webapp.incidents.reporting import report_incident
 from webapp.stations.models import Station, StationEvent
 
 
@@ -29,6 +31,7 @@ def start_lockdown(*, station: Station | None, actor: AuditActor) -> Lockdown:
     if is_new:
         trail.record(actor, Action.LOCKDOWN_STARTED, station or SiteRecord.current())
         _log(StationEvent.Kind.LOCKDOWN, station, actor)
+        _report(IncidentKind.LOCKDOWN_STARTED, station, actor)
         end_holds(_covered_by(station), "A lockdown ended it.", actor)
     return lockdown
 
@@ -39,6 +42,7 @@ def lift_lockdown(*, station: Station | None, actor: AuditActor) -> None:
     if Lockdown.objects.filter(station=station).delete()[0]:
         trail.record(actor, Action.LOCKDOWN_LIFTED, station or SiteRecord.current())
         _log(StationEvent.Kind.LOCKDOWN_LIFTED, station, actor)
+        _report(IncidentKind.LOCKDOWN_LIFTED, station, actor)
 
 
 def _covered_by(station: Station | None) -> list[Station]:
@@ -51,3 +55,7 @@ def _log(kind: str, station: Station | None, actor: AuditActor) -> None:
         StationEvent(station=each, kind=kind, reason=scope, actor_name=str(actor))
         for each in _covered_by(station)
     )
+
+
+def _report(kind: IncidentKind, station: Station | None, actor: AuditActor) -> None:
+    report_incident(kind, station.pk if station else None, actor_name=str(actor))

@@ -19,6 +19,8 @@ from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal, gone
 from webapp.core.models import COPY_NOTICE, SiteRecord
 from webapp.core.waiting import announce, wait_until
+from webapp.incidents.models import IncidentKind
+from webapp.incidents.reporting import report_incident
 from webapp.people.models import Person
 from webapp.people.search import require_not_erased
 from webapp.stations import messaging
@@ -106,7 +108,9 @@ def unlock_by_hand(
 def confirm(*, station: Station, unlock_id: UUID) -> None:
     unconfirmed = station.events.filter(pk=unlock_id, is_confirmed=False)
     with write_transaction():
-        if unconfirmed.filter(kind__in=StationEvent.ORDERED_BY_HAND).exists():
+        if by_hand := unconfirmed.filter(kind__in=StationEvent.ORDERED_BY_HAND).first():
+            kind = IncidentKind.UNLOCKED_BY_HAND
+            report_incident(kind, station.pk, actor_name=by_hand.actor_name, at=by_hand.created_at)
             idempotency.confirm_order(unlock_id, station)
             orders = Event.objects.filter(action=Action.UNLOCK_ORDERED)
             if order := orders.filter(details__order=str(unlock_id)).first():

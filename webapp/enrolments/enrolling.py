@@ -37,6 +37,8 @@ from webapp.enrolments.search import (
     publish_to_index,
     rebuilding_refusal,
 )
+from webapp.incidents.models import IncidentKind
+from webapp.incidents.reporting import report_incident
 from webapp.people.consent import require_consent
 from webapp.people.models import Person
 from webapp.people.services import record_contact
@@ -187,6 +189,8 @@ def activate(enrolment: Enrolment) -> None:
                 is_added_side=is_added_side,
                 enrolled_by=enrolment.enrolled_by,
             )
+            kind = IncidentKind.SIDE_ADDED if is_added_side else IncidentKind.ENROLMENT_REPLACED
+            report_incident(kind, actor_name=enrolment.enrolled_by)
         delete_enrolments(person.enrolments.active().filter(side=side))
         jobs.finish(enrolment, is_active=True, file_names={})
         publish_to_index(enrolment, templates)
@@ -285,5 +289,6 @@ def _stop_duplicate(enrolment: Enrolment, rival: Candidate) -> None:
         defaults={"score": rival.score, "enrolled_by": enrolment.enrolled_by},
     )
     trail.record(enrolment.actor, Action.DUPLICATE_STOPPED, enrolment.person, side=enrolment.side)
+    report_incident(IncidentKind.DUPLICATE_STOPPED, actor_name=enrolment.enrolled_by)
     message = "This wrist is already enrolled under someone else. An admin has been told."
     reject(enrolment, _DUPLICATE, SiteRecord.current().name_scanned_part(message))

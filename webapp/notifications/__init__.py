@@ -1,1 +1,1 @@
-"""Webhooks, and their deliveries."""
+"""Alerts, their recipients, webhooks, and the deliveries to both."""

@@ -1,4 +1,4 @@
-"""Tell other systems of each decision, signed as Standard Webhooks are."""
+"""Tell other systems of decisions and alerts, signed as Standard Webhooks are."""
 
 import json
 import ssl
@@ -17,7 +17,8 @@ from webapp.core.database import release_connection, write_transaction
 from webapp.core.jobs import stopping
 from webapp.core.models import SiteRecord
 from webapp.core.queues import LONG, send
-from webapp.notifications.models import Delivery, Webhook
+from webapp.notifications.models import DECIDED, Alert, Delivery, Webhook
+from webapp.notifications.wording import line_of
 
 if TYPE_CHECKING:
     import httpx
@@ -34,9 +35,12 @@ def queue_deliveries(attempt: Attempt) -> None:
 
     Call it in the transaction that decides the attempt, so that no decision goes untold.
     """
-    for webhook in _in_use():
-        Delivery.objects.create(webhook=webhook, attempt=attempt)
-        send(LONG, TASK, webhook.pk)
+    _queue(DECIDED, attempt=attempt)
+
+
+def queue_alert(alert: Alert) -> None:
+    """Call it in the transaction that makes the alert."""
+    _queue(alert.kind, alert=alert)
 
 
 def queue_due() -> None:
@@ -53,7 +57,7 @@ def deliver_due(webhook_id: str) -> None:
             if not free.update(busy_until=timezone.now() + _LEASE):
                 return
             # The newest first: it is the one that someone may be waiting for.
-            due = _due(webhook_id).select_related("webhook", "attempt__person")
+            due = _due(webhook_id).select_related("webhook", "attempt__person", "alert__station")
             if not (delivery := due.order_by("-next_try_at").first()):
                 row.update(busy_until=timezone.now() - _LEASE)
                 return
@@ -62,8 +66,19 @@ def deliver_due(webhook_id: str) -> None:
         free = row
 
 
+def release_leases() -> None:
+    Webhook.objects.update(busy_until=timezone.now() - _LEASE)
+
+
 def delete_expired(now: datetime) -> None:
     Delivery.objects.filter(created_at__lt=now - _KEPT_FOR).delete()
+
+
+def _queue(event_type: str, **subject: Alert | Attempt) -> None:
+    for webhook in _in_use():
+        if event_type in webhook.events:
+            Delivery.objects.create(webhook=webhook, **subject)
+            send(LONG, TASK, webhook.pk)
 
 
 def _in_use() -> list[Webhook]:
@@ -100,7 +115,7 @@ def _post(delivery: Delivery) -> tuple[bool, str]:
     import httpx
     import standardwebhooks
 
-    body, now, message_id = _payload(delivery.attempt), timezone.now(), str(delivery.pk)
+    body, now, message_id = _payload(delivery), timezone.now(), str(delivery.pk)
     signer = standardwebhooks.Webhook(delivery.webhook.unseal("secret").decode())
     headers = {
         "Content-Type": "application/json",
@@ -118,10 +133,29 @@ def _post(delivery: Delivery) -> tuple[bool, str]:
         return False, f"{type(error).__name__}: {error}"
 
 
-def _payload(attempt: Attempt) -> str:
+def _payload(delivery: Delivery) -> str:
+    if alert := delivery.alert:
+        timestamp, data = alert.last_at, _alert_data(alert)
+    else:
+        assert delivery.attempt
+        timestamp, data = delivery.attempt.created_at, _attempt_data(delivery.attempt)
+    event = {"type": delivery.type, "timestamp": timestamp, "data": data}
+    return json.dumps(event, cls=DjangoJSONEncoder)
+
+
+def _alert_data(alert: Alert) -> dict[str, Any]:
+    return {
+        "station": alert.station_id,
+        "count": alert.count,
+        "first_at": alert.first_at,
+        "message": line_of(alert),
+    }
+
+
+def _attempt_data(attempt: Attempt) -> dict[str, Any]:
     matched = attempt.person if attempt.matched_person_id else None
     claimed = attempt.person if attempt.claimed_id else None
-    data = {
+    return {
         **{name: getattr(attempt, name) for name in ("id", "kind", "decision", "reason")},
         "person": attempt.matched_person_id,
         "external_id": matched and matched.external_id,
@@ -130,8 +164,6 @@ def _payload(attempt: Attempt) -> str:
         "station": attempt.station_id,
         "expires_at": attempt.created_at + timedelta(seconds=settings.UNLOCK_WITHIN_SECONDS),
     }
-    event = {"type": "attempt.decided", "timestamp": attempt.created_at, "data": data}
-    return json.dumps(event, cls=DjangoJSONEncoder)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import secrets
 from base64 import b64encode
+from collections.abc import Collection
 
 from django.utils import timezone
 
@@ -11,19 +12,22 @@ from webapp.audit.models import Action
 from webapp.core import idempotency
 from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
-from webapp.notifications.models import Delivery, Webhook
+from webapp.notifications.models import DECIDED, Delivery, Webhook
 
 # Each may hold a thread of the long queue while its receiver is slow.
 _MOST_WEBHOOKS = 5
 
 
 @write_transaction()
-def add_webhook(*, url: str, actor: trail.AuditActor) -> tuple[Webhook, str]:
+def add_webhook(
+    *, url: str, events: Collection[str] = (DECIDED,), actor: trail.AuditActor
+) -> tuple[Webhook, str]:
     """Add a webhook, and return it with the secret that signs its deliveries."""
     _check_address(url)
     if Webhook.objects.count() >= _MOST_WEBHOOKS:
         raise Refusal("too_many", f"A site may have {_MOST_WEBHOOKS} webhooks.")
-    webhook, secret = Webhook(url=url), f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
+    webhook = Webhook(url=url, events=sorted(set(events)))
+    secret = f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
     webhook.seal("secret", secret.encode())
     webhook.save()
     idempotency.record_effect(webhook)

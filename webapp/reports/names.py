@@ -11,7 +11,7 @@ from webapp.accounts.models import ApiKey, Staff
 from webapp.attempts.models import Attempt
 from webapp.core.models import row_reference
 from webapp.lab.models import Study, Subject
-from webapp.notifications.models import Webhook
+from webapp.notifications.models import Recipient, Webhook
 from webapp.people.models import Group, Person
 from webapp.stations.models import Station
 
@@ -30,6 +30,7 @@ _NAMED: dict[str, tuple[QuerySet[Any], Callable[[Any], str]]] = {
     "attempt": (Attempt.objects.all(), _attempt),
     "group": (Group.objects.all(), str),
     "person": (Person.objects.all(), lambda person: person.name_and_id),
+    "recipient": (Recipient.objects.all(), str),
     "staff": (Staff.objects.all(), str),
     "station": (Station.objects.all(), str),
     "study": (Study.objects.all(), lambda study: f"the study {study}"),

@@ -94,6 +94,8 @@ _WHAT: dict[str, str] = {
     Action.WEBHOOK_ADDED: "added {}",
     Action.WEBHOOK_REMOVED: "removed {}",
     Action.WEBHOOK_RETRIED: "sent the failed deliveries of {} again",
+    Action.RECIPIENT_ADDED: "had alerts sent to {}",
+    Action.RECIPIENT_REMOVED: "stopped the alerts to {}",
     Action.LAB_ADDED: "added {} to the lab",
     Action.LAB_RAN: "started {} in the lab",
     Action.LAB_REMOVED: "removed {} from the lab",

@@ -9,6 +9,8 @@ from webapp.core.engine import engine
 from webapp.core.errors import Refusal
 from webapp.core.images import decode_frame
 from webapp.core.waiting import announce, wait_until
+from webapp.incidents.models import IncidentKind
+from webapp.incidents.reporting import report_incident
 from webapp.stations import messaging
 from webapp.stations.models import Capture, Station, StationEvent
 
@@ -68,12 +70,18 @@ def store_answer(*, station: Station, answer: protocol.Captured | protocol.Captu
     else:
         with write_transaction():
             if awaited.update(is_answered=True, failure=answer.reason) and answer.ignored_leds:
-                station.events.create(kind=StationEvent.Kind.REFUSED_CAPTURE, reason=answer.reason)
+                _record_refusal(station, answer.reason)
     announce(answer.id)
 
 
+@write_transaction()
+def _record_refusal(station: Station, reason: str) -> None:
+    station.events.create(kind=StationEvent.Kind.REFUSED_CAPTURE, reason=reason)
+    report_incident(IncidentKind.CAPTURE_REFUSED, station.pk)
+
+
 def _refused(station: Station, code: str, message: str, for_the_log: str = "") -> Refusal:
-    station.events.create(kind=StationEvent.Kind.REFUSED_CAPTURE, reason=message + for_the_log)
+    _record_refusal(station, message + for_the_log)
     return _unavailable(code, message)
 
 

@@ -33,7 +33,7 @@ class WebhookViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ApiViewSet
     @extend_schema(summary="Read the delivery log", responses=DeliverySerializer(many=True))
     @action(detail=True)
     def deliveries(self, request: Request, pk: UUID) -> Response:
-        page = self.paginate_queryset(self.get_object().deliveries.all())
+        page = self.paginate_queryset(self.get_object().deliveries.select_related("alert"))
         return self.get_paginated_response(DeliverySerializer(page, many=True).data)
 
     @extend_schema(summary="Send again what was not delivered", request=None)

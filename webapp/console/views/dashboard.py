@@ -8,6 +8,7 @@ from webapp.console.permissions import StaffRequest, requires
 from webapp.enrolments.damage import damaged_enrolments
 from webapp.enrolments.models import Duplicate, Enrolment, Replacement
 from webapp.enrolments.rebuilding import enrolments_to_rebuild
+from webapp.notifications.models import Recipient
 from webapp.reports import chart, figures
 from webapp.reports.names import names_of
 from webapp.stations.factors import doors_left_open_to_prints
@@ -36,6 +37,7 @@ def dashboard(request: StaffRequest) -> HttpResponse:
         "to_rebuild": enrolments_to_rebuild().count(),
         "unusable": unusable[:_MOST_LISTED],
         "damaged": damaged_enrolments().select_related("person")[:_MOST_LISTED],
+        "unreached": Recipient.objects.exclude(problem=""),
         "latest": figures.LATEST_ATTEMPTS,
     }
     return render(request, "dashboard/dashboard.html", context)

@@ -36,5 +36,8 @@ def webhook(request: StaffRequest, webhook_id: UUID) -> HttpResponse:
         webhooks.retry_failed(webhook=webhook, actor=request.user)
         messages.success(request, "What was not delivered is being sent again.")
         return redirect(webhook)
-    context = {"webhook": webhook, "page": page_of(request, webhook.deliveries.all())}
+    context = {
+        "webhook": webhook,
+        "page": page_of(request, webhook.deliveries.select_related("alert")),
+    }
     return render(request, "webhooks/webhook.html", context)

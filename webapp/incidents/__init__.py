@@ -1,0 +1,1 @@
+"""What someone should be told of. `notifications` turns these into alerts."""
