@@ -10,7 +10,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from tests.support.frames import ADA, png
-from tests.webapp.conftest import refusal
+from tests.webapp.conftest import refusal, upload
 from webapp.accounts.models import ApiKey, Staff
 from webapp.audit import trail
 from webapp.audit.harmless import HARMLESS
@@ -97,6 +97,20 @@ def test_an_id_that_was_given_out_twice_widens_nobodys_access(api):
     assert promote()[0].startswith("Replayed 0 ")
     assert not Person.objects.get().groups.exists()
     assert not ApiKey.objects.get(pk=key).is_revoked
+
+
+def test_an_id_that_was_changed_no_longer_stands_for_its_old_holder(api):
+    ada, ben = api.enrolled("Ada", ADA), api.add("Ben")
+    with lost_afterwards():
+        api.call("patch", f"people/{ada}/", external_id="new")
+        api.call("patch", f"people/{ben}/", name="Benjamin")
+        api.call("post", "people/", external_id="id-Ada", name="The pharmacist")
+    assert "Search for lost-id-" in " ".join(promote())
+    claim = {"external_id": "id-Ada", "image": upload(png(ADA, 2))}
+    assert api.post("/api/v1/verify/", claim).status_code == 404
+    assert api.identify(png(ADA, 2)).json()["external_id"].startswith("lost-id-")
+    assert [person["id"] for person in api.read("people/", q="lost-id-")["results"]] == [ada]
+    assert api.read(f"people/{ben}/")["external_id"] == "id-Ben"
 
 
 def test_a_copy_says_so_and_unlocks_no_door(api, signed_in_as):

@@ -44,7 +44,6 @@ HARMLESS = ADDS_NUMBERED_ROW | {
     # These change nobody's access.
     Action.ATTEMPT_FLAGGED,
     Action.DUPLICATE_DISMISSED,
-    Action.PERSON_CHANGED,
     Action.STATION_CALIBRATED,
     # An import audits each change of access by itself.
     Action.PEOPLE_IMPORTED,

@@ -1,6 +1,6 @@
 """Repeat from the ledger what closes a door or erases. What was added after the backup is lost."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from typing import Any
 
@@ -27,6 +27,7 @@ from webapp.notifications.webhooks import remove_webhook
 from webapp.people import cards, pins
 from webapp.people.access import change_access
 from webapp.people.models import Group, Person
+from webapp.people.services import ID_CHANGED, rename_person
 from webapp.privacy import erasure
 from webapp.privacy.retention import expire_biometrics
 from webapp.stations import pairing, skin_check
@@ -34,6 +35,7 @@ from webapp.stations.models import Station
 from webapp.stations.services import remove_station
 
 _RESTORE = "restore"
+LOST_ID_PREFIX = "lost-id-"
 
 
 def replay(entries: Iterable[Entry]) -> int:
@@ -95,6 +97,13 @@ def _remove_pin(person: Person, **_: Any) -> None:
     pins.change_pin(person=person, pin=None, actor=_RESTORE)
 
 
+def _void_old_id(person: Person, changed_fields: Sequence[str] = (), **_: Any) -> None:
+    # The ledger does not hold the new ID. Other systems may know someone else by the old one.
+    if ID_CHANGED in changed_fields:
+        external_id = f"{LOST_ID_PREFIX}{person.pk.hex}"
+        rename_person(person=person, name=person.name, external_id=external_id, actor=_RESTORE)
+
+
 def _erase(person: Person) -> None:
     erasure.erase_person(person=person, actor=_RESTORE)
 
@@ -147,6 +156,7 @@ REPEATS: dict[str, Callable[..., Any]] = {
     Action.GROUP_REMOVED: _remove_group,
     Action.CODE_ISSUED: _void_pairing_code,
     Action.SITE_CALIBRATED: _calibrate,
+    Action.PERSON_CHANGED: _void_old_id,
     Action.ACCESS_CHANGED: _change_access,
     # The ledger holds neither the new card nor the new PIN, and the old ones must not work.
     Action.CARD_CHANGED: _withdraw_card,

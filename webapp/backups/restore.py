@@ -18,13 +18,14 @@ from webapp.audit import ledger, lineage, trail
 from webapp.audit.models import Action
 from webapp.backups import tables
 from webapp.backups.key_rotation import rekey
-from webapp.backups.replay import replay
+from webapp.backups.replay import LOST_ID_PREFIX, replay
 from webapp.core import jobs
 from webapp.core.database import truncate_write_ahead_log, write_transaction
 from webapp.core.engine import engine
 from webapp.core.models import COPY_NOTICE, SiteRecord
 from webapp.enrolments.models import Enrolment
 from webapp.notifications.alerts import drop_untold
+from webapp.people.models import Person
 from webapp.site import SiteError
 from webapp.startup import migrate
 from webapp.stations.models import HoldOpen, Station
@@ -88,6 +89,11 @@ def _replay(missed: lineage.Missed) -> list[str]:
         lines.append("Wrists that were enrolled or replaced meanwhile must be enrolled again.")
     if any(entry.action in (Action.CARD_CHANGED, Action.PIN_CHANGED) for entry in missed.entries):
         lines.append("Cards and PINs that were given or changed meanwhile must be given again.")
+    if Person.objects.filter(external_id__startswith=LOST_ID_PREFIX).exists():
+        lines.append(
+            f"IDs that were changed meanwhile must be given again. Search for {LOST_ID_PREFIX} "
+            "under People."
+        )
     if any(entry.action == Action.PROVIDER_SET_UP for entry in missed.entries):
         lines.append("Company sign-in was changed meanwhile. It is off until you set it up again.")
     return lines

@@ -16,6 +16,9 @@ from webapp.people.search import require_not_erased
 
 NAME_COLUMNS = ("name", "external_id", "folded_id", "search_text")
 
+# How the audit log, and so the ledger, says that a rename changed the ID.
+ID_CHANGED = "the ID"
+
 
 @write_transaction()
 def add_person(
@@ -34,7 +37,7 @@ def add_person(
 @write_transaction()
 def rename_person(*, person: Person, name: str, external_id: str, actor: AuditActor) -> None:
     require_not_erased(person)
-    is_new = {"the name": name != person.name, "the ID": external_id != person.external_id}
+    is_new = {"the name": name != person.name, ID_CHANGED: external_id != person.external_id}
     _rename(person, name, external_id)
     person.save(update_fields=NAME_COLUMNS)
     if changed := [what for what in is_new if is_new[what]]:
