@@ -135,7 +135,8 @@ def test_guided_enrolment_calibration_and_an_unattended_door(page, snap, tmp_pat
         snap("unlock")
         steps.go_to(page, "Logs", "Door log")
         expect(page.locator("td:nth-child(3)")).to_have_text(
-            ["Unlocked by hand", "Capture refused", "Capture refused", "Unlocked on a match"]
+            ["Unlocked by hand", "Capture refused", "Capture refused", "Unlocked on a match"],
+            use_inner_text=True,
         )
         expect(page.locator("tbody tr").nth(2)).to_contain_text("as living skin does")
         snap("door-log")
