@@ -239,6 +239,7 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [
         "webapp.api.schema.add_errors_and_idempotency_key",
         "webapp.api.schema.declare_one_body_format",
+        "webapp.api.schema.drop_empty_defaults",
     ],
 }
 

@@ -167,6 +167,12 @@ def test_every_operation_has_a_summary_and_typed_answers(api):
         if kind.get("items", kind).get("additionalProperties") == {}
         or not kind.keys() & {"type", "$ref", "allOf", "oneOf"}
     }
+    for name, component in schema["components"]["schemas"].items():
+        fields = component.get("properties", {})
+        for kind in fields.values():
+            assert "enum" not in kind or kind.get("default", kind["enum"][0]) in kind["enum"], name
+        # The lab's found hands are of a data set's people, not the site's.
+        assert "person" not in fields or "external_id" in fields or "FoundHand" in name, name
     # An audit event's details differ with its action.
     assert untyped == {"Event.details"}
 

@@ -57,6 +57,15 @@ def declare_one_body_format(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     return result
 
 
+def drop_empty_defaults(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """Leave out a default that only stands for "not given", and that its own field would refuse."""
+    for component in result["components"]["schemas"].values():
+        for field in component.get("properties", {}).values():
+            if field.get("default") == "":
+                del field["default"]
+    return result
+
+
 def _content(schema: dict[str, str], fields: dict[str, Any]) -> dict[str, Any]:
     if not any(field.get("items", field).get("format") == "binary" for field in fields.values()):
         return {"application/json": {"schema": schema}}
