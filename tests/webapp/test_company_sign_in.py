@@ -1,6 +1,8 @@
 """Who gets in through a real provider, and for how long."""
 
+import json
 import re
+import threading
 from datetime import timedelta
 
 import httpx
@@ -9,6 +11,8 @@ import time_machine
 from django.conf import settings
 from django.test import Client
 from django.utils import timezone
+from werkzeug import Response
+from werkzeug.serving import make_server, make_ssl_devcert
 
 from benchmarks.services import free_port
 from tests.support.provider import running_provider
@@ -17,7 +21,9 @@ from tests.webapp.test_forms import hidden_fields
 from tests.webapp.test_replay import lost_afterwards
 from webapp.accounts.company import role_in
 from webapp.accounts.models import SignInSettings, Staff
+from webapp.accounts.openid import discover
 from webapp.backups.restore import promote
+from webapp.core.errors import Refusal
 from webapp.core.models import SiteRecord
 
 PAGE = "/settings/sign-in/"
@@ -172,6 +178,33 @@ def test_unusable_settings_are_refused_with_their_cause(signed_in_as, form):
     assert not SignInSettings.current().issuer
     save(admin, form | {"issuer": f"{issuer}/.well-known/openid-configuration"})
     assert SignInSettings.current().issuer == issuer
+
+
+def test_a_providers_certificate_and_configuration_are_checked(site, tmp_path, monkeypatch):
+    def application(environ, start_response):
+        return Response(json.dumps(served))(environ, start_response)
+
+    certificate = make_ssl_devcert(tmp_path / "provider", "localhost")
+    server = make_server("127.0.0.1", 0, application, ssl_context=certificate)
+    threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+    issuer = f"https://localhost:{server.server_port}"
+    names = ["issuer", "authorization_endpoint", "token_endpoint", "userinfo_endpoint", "jwks_uri"]
+    served = right = dict.fromkeys(names, issuer)
+    try:
+        with pytest.raises(Refusal, match="certificate is not trusted"):
+            discover(issuer)
+        monkeypatch.setenv("SSL_CERT_FILE", certificate[0])
+        assert discover(f"{issuer}/") == right
+        for wrong, cause in (
+            ({"issuer": f"{issuer}/other"}, "gives its issuer as"),
+            ({"token_endpoint": None}, "has no token_endpoint"),
+            ({"token_endpoint": issuer.replace("https", "ftp")}, "must start with https://"),
+        ):
+            served = right | wrong
+            with pytest.raises(Refusal, match=cause):
+                discover(issuer)
+    finally:
+        server.shutdown()
 
 
 def test_a_restore_lets_no_company_staff_back_in(arrive, admin, api, form):
