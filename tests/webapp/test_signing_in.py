@@ -75,7 +75,11 @@ def test_a_required_second_factor_shuts_pages_and_sockets_until_it_is_set_up(
     for client in (operator, elsewhere):
         client.force_login(operator.staff)
     assert may_watch(operator)
-    signed_in_as("admin").post("/settings/sign-in/second-factor/on/")
+    admin = signed_in_as("admin")
+    admin.staff.set_unusable_password()
+    admin.staff.save()
+    admin.force_login(admin.staff)
+    admin.post("/settings/sign-in/second-factor/on/")
     assert not may_watch(operator)
     set_up = "/account/second-factor/on/"
     assert operator.post("/people/add/", {"name": "Ada"})["Location"] == set_up
@@ -87,6 +91,11 @@ def test_a_required_second_factor_shuts_pages_and_sockets_until_it_is_set_up(
     assert "requires a second factor" in operator.get("/people/", follow=True).text
     operator.post("/account/confirm/", PASSWORD)
     secret = re.search(r"<pre>(\w+)", operator.get(set_up).text)[1]
+    polling = Client()
+    polling.cookies.load({settings.SESSION_COOKIE_NAME: operator.session.session_key})
     operator.post(set_up, {"code": format_hotp_value(hotp_value(secret, int(time.time()) // 30))})
     assert (operator.get("/people/").status_code, may_watch(operator)) == (200, True)
     assert elsewhere.get("/people/")["Location"].startswith("/sign-in/")
+    assert polling.get("/alerts/count/").status_code == 200
+    # The admin is still signed in, and has no password to confirm the set-up with.
+    assert admin.get("/people/")["Location"] == "/password/set/"

@@ -3,8 +3,11 @@
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends import db
 from django.contrib.sessions.backends.base import SessionBase
+from django.contrib.sessions.models import Session
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from webapp.core.clock import time_ahead
@@ -17,6 +20,19 @@ def limit_session(session: SessionBase, *, hours: int) -> None:
     """End a session when the browser closes, or after this time however much it is used."""
     session.set_expiry(0)
     session[_ENDS_AT] = (timezone.now() + timedelta(hours=hours)).isoformat()
+
+
+def end_other_sessions(session: SessionBase) -> None:
+    """Sign this session's owner out everywhere else.
+
+    Its own key stays, since a poll that is under way with the old one would sign them out here.
+    """
+    own = _stored(session.session_key)
+    # The table also holds memos, under shorter keys.
+    rows = Session.objects.alias(length=Length("session_key")).filter(length=len(own))
+    for row in rows.exclude(pk=own):
+        if session.decode(row.session_data).get(SESSION_KEY) == session[SESSION_KEY]:
+            row.delete()
 
 
 def _stored(session_key: str | None) -> str:

@@ -5,14 +5,13 @@ from typing import Any
 from allauth.account import signals as account
 from allauth.mfa import signals as mfa
 from django.contrib.auth import signals as auth
-from django.contrib.auth import update_session_auth_hash
 from django.dispatch import receiver
 from django.http import HttpRequest
 
 from webapp.accounts.models import Staff
+from webapp.accounts.sessions import end_other_sessions
 from webapp.audit import trail
 from webapp.audit.models import Action
-from webapp.core.tokens import new_token
 
 _ACTION_OF_SIGNAL = {
     auth.user_logged_in: Action.SIGNED_IN,
@@ -39,8 +38,6 @@ def _record_failure(credentials: dict[str, str], **_: Any) -> None:
 
 
 @receiver(mfa.authenticator_added)
-def _end_other_sessions(request: HttpRequest, user: Staff, **_: Any) -> None:
+def _end_other_sessions(request: HttpRequest, **_: Any) -> None:
     """A session that was opened with the password alone must not gain from the second factor."""
-    user.session_salt = new_token("salt")
-    user.save(update_fields=["session_salt"])
-    update_session_auth_hash(request, user)
+    end_other_sessions(request.session)
