@@ -96,8 +96,8 @@ def test_the_example_application_shows_the_preview_and_checks_a_patient_in(
 
 def test_the_reference_page_sends_every_kind_of_call(site, page):
     def try_out(summary):
-        call = page.locator(".opblock").filter(has=page.get_by_text(summary, exact=True))
-        call.get_by_text(summary, exact=True).click()
+        page.get_by_text(summary, exact=True).click()
+        call = page.locator(".opblock.is-open")
         call.get_by_role("button", name="Try it out").click()
         return call
 
@@ -109,6 +109,8 @@ def test_the_reference_page_sends_every_kind_of_call(site, page):
         with page.expect_response("**/api/v1/**") as sent:
             call.get_by_role("button", name="Execute").click()
         assert sent.value.ok, sent.value.text()
+        # The page draws every open call again at each change.
+        call.locator(".opblock-summary-description").click()
         return sent.value
 
     steps.sign_in_like(page, site.admin)

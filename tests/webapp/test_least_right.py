@@ -189,6 +189,8 @@ def test_the_command_line_makes_a_key_with_limits(api, doors, monkeypatch, capsy
         return cli.main(), capsys.readouterr()
 
     monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "tests.settings")
+    # The site is open already, and setting Django up again would tie its log to this test.
+    monkeypatch.setattr("webapp.cli.api_key.open_database", lambda: None)
     group = api.call("post", "groups/", name="Patients").json()["id"]
     for wrong, cause in (
         (("operator", "--station", "Ward"), "There are: Lobby"),
