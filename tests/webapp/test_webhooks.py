@@ -43,6 +43,9 @@ def test_each_decision_is_signed_and_only_a_match_names_a_person(api, receiver):
         (data["decision"], data["person"], data["external_id"]) for _, data in receiver.received
     ]
     assert told == [("match", ada, "id-Ada"), ("denied", None, None)]
+    api.verify(ada, png(ADA, 2))
+    eventually(lambda: len(receiver.received) == 3)
+    assert [data["claimed_external_id"] for _, data in receiver.received] == [None, None, "id-Ada"]
     assert receiver.secret.encode() not in data_folder_bytes()
 
 
