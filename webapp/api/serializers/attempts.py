@@ -105,6 +105,9 @@ class AttemptSerializer(serializers.Serializer[Any]):
         wanted = {
             each["person"] for attempt in attempts for each in attempt.candidates
         } - known.keys()
+        # Building a query costs more than running it, even one that is never run.
+        if not wanted:
+            return known
         others = Person.objects.filter(pk__in=wanted).values_list("pk", "external_id")
         return known | {str(pk): external_id for pk, external_id in others}
 
