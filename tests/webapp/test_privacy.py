@@ -97,7 +97,9 @@ def test_an_admin_deletes_any_attempts_frame(api, signed_in_as):
     assert api.read("audit/", action="attempt.frame_deleted")["count"] == 2
 
 
-def test_a_frame_too_poor_to_attribute_is_kept_under_a_day(api):
+def test_a_frame_too_poor_to_attribute_is_kept_under_a_day(api, signed_in_as):
+    page = signed_in_as("admin").get(f"/people/{api.add('Ada')}/erase/")
+    assert "too poor to tell whose it is stays for a day at most" in page.text
     api.identify(encode_png(frame(ADA, 0) // 40))
     strangers = api.identify(png(STRANGER, 0)).json()["id"]
     apply_retention(now() + timedelta(hours=22))
