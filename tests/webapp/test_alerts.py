@@ -21,6 +21,7 @@ from webapp.core.models import SiteRecord
 from webapp.doors import events, unlocking
 from webapp.incidents.models import Incident, IncidentKind
 from webapp.notifications import messages, outages
+from webapp.notifications.apprise_client import check_address
 from webapp.notifications.models import Alert, Outage, Recipient
 from webapp.stations import captures
 from webapp.stations.models import Capture, Station, StationEvent
@@ -245,13 +246,21 @@ def test_an_address_that_is_unusable_or_would_bare_its_secret_is_refused(api):
     ):
         answer = api.call("post", "recipients/", name="Jo", url=url)
         assert (refusal(answer), SECRET in answer.text) == ((400, "invalid"), False), url
-    # Nothing happens in this test, so nothing is sent to these.
-    for url in (
-        "mailto://door.test?from=doors@door.test&to=jo@door.test",
-        "mailtos://USER:PASSWORD@smtp.door.test?from=doors@door.test&to=you@door.test",
-        "ntfys://door.test/TOPIC",
-    ):
-        add(api, url, name=url[:20])
+
+
+def test_each_documented_form_of_address_is_taken():
+    flow = "workflows/3XXX5/triggers/manual/paths/invoke?api-version=2016-06-01&sp=x&sv=1.0&sig=abc"
+    # They are only read. Nothing is stored or sent.
+    services = {
+        "mailto://door.test?from=doors@door.test&to=jo@door.test": "E-Mail",
+        "mailtos://USER:P%40%2F%20@smtp.door.test?from=doors@door.test&to=jo@door.test": "E-Mail",
+        "ntfys://door.test/TOPIC": "ntfy",
+        "https://hooks.slack.com/services/T0001/B0001/abc": "Slack",
+        f"https://a.logic.azure.com:443/{flow}": "Teams",
+        f"https://a.api.powerplatform.com/powerautomate/automations/direct/{flow}": "Teams",
+    }
+    for url, service in services.items():
+        assert service in check_address(url), url
 
 
 def test_only_a_webhook_that_asks_for_alerts_gets_them(api, http, door):
