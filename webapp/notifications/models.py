@@ -73,9 +73,7 @@ class Recipient(EncryptedModel):
 
     @property
     def kind_labels(self) -> list[str]:
-        """Empty if they are told of every kind."""
-        labels = [kind.label for kind in IncidentKind if kind in self.kinds]
-        return labels if len(labels) < len(IncidentKind) else []
+        return [kind.label for kind in IncidentKind if kind in self.kinds]
 
 
 def decisions_alone() -> list[str]:
