@@ -82,10 +82,26 @@ def test_only_an_admin_gives_a_card_and_to_one_person_at_a_time(api, api_as):
     path, operator = f"people/{ada['id']}/", api_as("operator")
     for change in ({"card_number": "5"}, {"pin": PIN}, {"pin": None}, {"is_wrist_exempt": True}):
         assert refusal(operator.call("patch", path, **change)) == (403, "permission_denied")
-    assert operator.call("patch", path, **ada | {"name": "Ada L"}).status_code == 200
+    assert operator.call("patch", path, **operator.read(path) | {"name": "A L"}).status_code == 200
     assert api.call("patch", path, card_number=None).json()["card_number"] == ""
     told = api.read("audit/", action=Action.CARD_CHANGED)["results"]
     assert [each["sentence"].split(". ")[-1] for each in told] == ["Card: taken.", "Card: given."]
+
+
+@pytest.mark.parametrize("role", ["admin", "operator", "auditor"])
+def test_only_an_admin_can_learn_a_cards_number(api, api_as, signed_in_as, role):
+    ada, number = api.add("Ada"), "90817263"
+    api.call("patch", f"people/{ada}/", card_number=number)
+    key, staff = api if role == "admin" else api_as(role), signed_in_as(role)
+    learnt = [
+        number in json.dumps(key.read("people/")),
+        number in json.dumps(key.read(f"people/{ada}/")),
+        number in staff.get(f"/people/{ada}/").text,
+        key.read("people/", q=number)["count"] == 1,
+        ada in staff.get("/people/", {"q": number}).text,
+        key.call("patch", f"people/{ada}/", **api.read(f"people/{ada}/")).status_code == 200,
+    ]
+    assert learnt == [role == "admin"] * len(learnt)
 
 
 def test_a_pin_is_kept_nowhere_and_leaves_with_its_person(api, signed_in_as, settings, caplog):

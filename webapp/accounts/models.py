@@ -42,6 +42,11 @@ class Actor(models.Model):
     def has_group_limit(self) -> bool:
         return bool(self.group_ids) and self.role in LIMITED_ROLES
 
+    @property
+    def may_see_cards(self) -> bool:
+        """A card's number is enough to copy many kinds of card."""
+        return Right.ADMINISTER in self.rights
+
     def may_unlock(self, station_id: UUID) -> bool:
         has_door = (
             self.role == Role.ADMIN or self.has_every_door or str(station_id) in self.door_ids

@@ -17,6 +17,8 @@ from rest_framework.exceptions import ValidationError
 
 # A caller who changes one of these in an object that they send back means it.
 _NEVER_PASSED_OVER = frozenset({"consent", "is_copy", "username"})
+# An object is whole without these, since not every caller is given them.
+_WITHHELD_FROM_SOME = frozenset({"card_number"})
 _MOST_NAMED = 20
 _LONGEST_NAME = 100
 
@@ -33,7 +35,7 @@ class Inputs:
     read_only: frozenset[str]
 
     def is_whole_object(self, body: Mapping[str, Any]) -> bool:
-        return bool(self.read_only) and self.answered <= body.keys()
+        return bool(self.read_only) and self.answered - _WITHHELD_FROM_SOME <= body.keys()
 
     def check_query(self, query: QueryDict) -> None:
         _refuse_unknown(query, self.filters | {"format"}, "filter", self.filters)

@@ -29,7 +29,8 @@ class PeopleFilter(serializers.Serializer[Any]):
     """The filters of the list of people, for the page and the API alike."""
 
     q = serializers.CharField(
-        required=False, help_text="Part of a name or of an external id, or a card number."
+        required=False,
+        help_text="Part of a name or of an external id. For an admin, also a whole card number.",
     )
     external_id = serializers.CharField(required=False, help_text="Whole, in any letter case.")
     group = serializers.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
@@ -53,8 +54,7 @@ def find_people(*, query: str) -> QuerySet[Person]:
     people = Person.objects.all()
     for word in fold_case_and_accents(query[:_LONGEST_QUERY]).split():
         people = people.filter(search_text__contains=word)
-    card_number = card_number_in(query[:_LONGEST_QUERY])
-    return people | Person.objects.filter(card_number=card_number) if card_number else people
+    return people
 
 
 def filter_people(
@@ -64,8 +64,15 @@ def filter_people(
     group: int = 0,
     access: str = "",
     not_enrolled: bool = False,
+    actor: Actor | None = None,
 ) -> QuerySet[Person]:
+    """Find people, within the actor's limits if there is one."""
     people = find_people(query=q)
+    # Anyone else could learn the numbers by trying them all.
+    if actor and actor.may_see_cards and (number := card_number_in(q[:_LONGEST_QUERY])):
+        people |= Person.objects.filter(card_number=number)
+    if actor:
+        people = within_limits(people, actor)
     if external_id:
         people = people.filter(folded_id=fold_id(external_id))
     if group:

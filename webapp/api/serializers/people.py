@@ -53,6 +53,13 @@ class PersonSerializer(serializers.ModelSerializer[Person]):
             *("card_number", "has_pin", "is_pin_blocked", "is_wrist_exempt"),
         )
         read_only_fields = ("id", "created_at", "last_contact", "expires_on")
+        extra_kwargs = {"card_number": {"help_text": "Only an admin's key is given this."}}
+
+    def to_representation(self, instance: Person) -> dict[str, Any]:
+        values = super().to_representation(instance)
+        if not self.context["request"].user.may_see_cards:
+            del values["card_number"]
+        return values
 
     def get_enrolled_sides(self, person: Person) -> list[str]:
         return [enrolment.side for enrolment in person.enrolments.all() if enrolment.is_active]

@@ -40,7 +40,7 @@ from webapp.people.importing.applying import apply_import
 from webapp.people.importing.options import ImportSerializer
 from webapp.people.importing.plan import plan_import
 from webapp.people.models import ConsentText, Group, Person
-from webapp.people.search import PeopleFilter, filter_people, within_limits
+from webapp.people.search import PeopleFilter, filter_people
 from webapp.privacy import erasure
 from webapp.privacy.export import export_person
 
@@ -70,7 +70,7 @@ class PersonViewSet(
 
     def get_queryset(self) -> QuerySet[Person]:
         chosen = self.validated_data(PeopleFilter) if self.action == "list" else {}
-        people = within_limits(filter_people(**chosen), self.api_key)
+        people = filter_people(**chosen, actor=self.api_key)
         return with_enrolments(people).select_related("pin").prefetch_related("groups")
 
     @extend_schema(
@@ -98,7 +98,7 @@ class PersonViewSet(
         access = self.validated_data(AccessSerializer, partial=True)
         if self.inputs.is_whole_object(body := cast(dict[str, Any], request.data)):
             present = self.present_values()
-            access = {name: access[name] for name in access if body[name] != present[name]}
+            access = {name: access[name] for name in access if body[name] != present.get(name)}
         access |= self.validated_data(PinSerializer, partial=True)
         self._require_right_to(access)
         with write_transaction():

@@ -30,7 +30,8 @@ def change_many(request: StaffRequest) -> HttpResponse:
     except ValueError:
         raise BadRequest from None
     is_everyone = "everyone" in request.POST
-    people = filter_people(**filters_in(request, PeopleFilter) if is_everyone else {})
+    filters = filters_in(request, PeopleFilter) if is_everyone else {}
+    people = filter_people(**filters, actor=request.user)
     people = people if is_everyone else people.filter(pk__in=ticked)
     if not (ids := sorted(people.values_list("pk", flat=True))):
         messages.warning(request, "Nobody was chosen. Tick the people to change first.")

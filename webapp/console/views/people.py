@@ -28,7 +28,6 @@ from webapp.people.search import (
     PeopleFilter,
     filter_people,
     people_with_clashing_ids,
-    within_limits,
 )
 from webapp.people.validity import spell_limit
 from webapp.privacy import erasure
@@ -40,7 +39,7 @@ _MOST_CLASHES_SHOWN = 40
 @requires(Right.SEE_PEOPLE)
 def people(request: StaffRequest) -> HttpResponse:
     chosen = filters_in(request, PeopleFilter)
-    found = within_limits(filter_people(**chosen), request.user)
+    found = filter_people(**chosen, actor=request.user)
     may_change = Right.ADMINISTER in request.user.rights
     context = {
         "page": page_of(request, with_enrolments(found)),
