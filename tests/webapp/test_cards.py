@@ -165,6 +165,16 @@ def test_a_restore_brings_back_no_withdrawn_card_or_changed_pin(api):
     assert Person.objects.get(is_wrist_exempt=True).name == "Ben"
 
 
+def test_a_restore_unblocks_no_pin(api):
+    ada = api.add("Ada")
+    api.call("patch", f"people/{ada}/", pin=PIN)
+    with lost_afterwards():
+        Pin.objects.update(misses=Pin.MISSES_ALLOWED - 1)
+        assert tried(ada, "5082") == "wrong_pin"
+    promote()
+    assert tried(ada, PIN) == "pin_blocked"
+
+
 def test_a_pin_outlives_a_new_master_key(api, settings):
     ada, old = api.add("Ada"), settings.SITE
     api.call("patch", f"people/{ada}/", pin=PIN)

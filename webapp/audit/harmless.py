@@ -29,7 +29,6 @@ HARMLESS = ADDS_NUMBERED_ROW | {
     Action.LAB_RAN,
     Action.LOG_EXPORTED,
     Action.PERSON_EXPORTED,
-    Action.PIN_BLOCKED,
     Action.PREVIEW_WATCHED,
     Action.SIGN_IN_FAILED,
     Action.SIGNED_IN,

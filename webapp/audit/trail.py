@@ -24,9 +24,10 @@ logger = logging.getLogger(__name__)
 # A member of staff, an API key, a station, or one of the names below.
 AuditActor = Model | str
 SYSTEM, COMMAND_LINE, NOBODY = "system", "command line", "nobody"
-# Without its line in the ledger, a promotion would count for no later restore. A lockdown cannot
-# wait for a disk, so its line is written when there is room again.
-_NEEDS_NO_LEDGER = HARMLESS - {Action.SITE_PROMOTED} | {Action.LOCKDOWN_STARTED}
+# These cannot wait for a disk, so their lines are written when there is room again.
+_URGENT = {Action.LOCKDOWN_STARTED, Action.PIN_BLOCKED}
+# Without its line in the ledger, a promotion would count for no later restore.
+_NEEDS_NO_LEDGER = HARMLESS - {Action.SITE_PROMOTED} | _URGENT
 
 
 def record(actor: AuditActor, action: Action, subject: Model | str = "", **details: Any) -> None:

@@ -161,6 +161,7 @@ REPEATS: dict[str, Callable[..., Any]] = {
     # The ledger holds neither the new card nor the new PIN, and the old ones must not work.
     Action.CARD_CHANGED: _withdraw_card,
     Action.PIN_CHANGED: _remove_pin,
+    Action.PIN_BLOCKED: pins.block_pin,
     Action.EXEMPTION_CHANGED: lambda row, **new: cards.change_exemption(
         person=row, actor=_RESTORE, **new
     ),

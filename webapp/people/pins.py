@@ -101,5 +101,9 @@ def check_pin(person: Person, digest: bytes) -> PinDenial | None:
     return PinDenial.WRONG_PIN
 
 
+def block_pin(person: Person) -> None:
+    Pin.objects.filter(person=person).update(misses=Pin.MISSES_ALLOWED)
+
+
 def forgive_misses(person: Person) -> None:
     Pin.objects.filter(person=person, misses__gt=0).update(misses=0, missed_at=None)
