@@ -14,11 +14,13 @@ from django.utils import timezone
 from devicebridge import protocol
 from tests.webapp.conftest import Api, refusal
 from tests.webapp.test_doors import Bridge
+from tests.webapp.test_replay import lost_afterwards
 from webapp.accounts.models import Staff
+from webapp.backups.restore import promote
 from webapp.core.errors import Refusal
 from webapp.core.models import SiteRecord
 from webapp.doors.events import record_event
-from webapp.doors.hold_open import next_lease
+from webapp.doors.hold_open import end_hold_open, next_lease
 from webapp.doors.kiosk import standby_state
 from webapp.stations import holding, pairing
 from webapp.stations.models import HoldOpen, Station, StationEvent
@@ -117,6 +119,16 @@ def test_a_revoked_station_is_not_held_open_once_it_is_paired_again(door):
     pairing.revoke(station=door, actor="test")
     assert next_lease(station_id=door.pk, bridge_clock=0) is None
     assert "revoked" in door.events.get(kind="hold_ended").reason
+
+
+def test_a_restore_ends_a_hold_and_the_door_log_says_so(door):
+    event = door.events.create(kind=StationEvent.Kind.TIMED_UNLOCK, is_confirmed=True)
+    HoldOpen.objects.create(station=door, event=event, until=timezone.now() + timedelta(hours=1))
+    with lost_afterwards():
+        end_hold_open(station=door, actor=Staff.objects.create(username="Ada", role="admin"))
+    promote()
+    assert next_lease(station_id=door.pk, bridge_clock=0) is None
+    assert door.events.get(kind=StationEvent.Kind.HOLD_ENDED).reason == "The site was restored."
 
 
 def test_an_event_is_stored_once_and_dated_by_the_best_clock_that_there_is(door):

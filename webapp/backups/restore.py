@@ -102,7 +102,8 @@ def _replay(missed: lineage.Missed) -> list[str]:
 def _drop_work_in_hand() -> None:
     """Drop what was under way in an old database. The real site has since finished it."""
     Station.objects.update(channel="", holder="", held_until=None)
-    HoldOpen.objects.all().delete()
+    for hold in HoldOpen.objects.all():
+        hold.end("The site was restored.")
     Session.objects.all().delete()
     jobs.unfinished(Enrolment).delete()
     drop_untold()
