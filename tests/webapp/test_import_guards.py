@@ -13,7 +13,7 @@ from tests.webapp.test_import import people, send
 from webapp.people.importing import applying
 from webapp.people.importing.options import ImportOptions
 from webapp.people.importing.plan import plan_import
-from webapp.people.models import Group, Person
+from webapp.people.models import ErasedId, Group, Person
 from webapp.privacy.retention import expire_biometrics
 
 CASES = Path(__file__).parents[1] / "cases/import"
@@ -178,3 +178,18 @@ def test_a_large_import_takes_turns_and_can_be_finished_after_an_outage(api, mon
         patched.setattr(applying, "_write", write_until_the_disk_is_full)
         assert "Only 100 people were imported" in send(api, sheet).json()["detail"]
     assert send(api, sheet).json()["added"] == 150
+
+
+def test_a_file_that_may_list_someone_erased_under_the_first_release_is_asked_about(api):
+    api.call("delete", f"people/{api.add('Ada')}/")
+    assert send(api, "ID,Name,Consent\n1,Ben,yes").status_code == 200
+    ErasedId.objects.all().delete()
+    old_file = "ID,Name,Consent\nid-Ada,Ada,yes"
+    asked = send(api, old_file)
+    assert refusal(asked) == (422, "needs_answer")
+    assert "erased under release 0.1.0" in asked.json()["detail"]
+    assert send(api, old_file, consent_version=0).status_code == 200
+    assert not person("id-Ada").has_consented
+    version = api.read("consent-texts/")["results"][0]["version"]
+    assert send(api, "ID,Name,Consent\n2,Cleo,yes", consent_version=version).status_code == 200
+    assert person("2").has_consented

@@ -66,6 +66,12 @@ def remember_erasure(person: Person) -> None:
     erased.save()
 
 
+def has_untraced_erasures() -> bool:
+    """Whether someone was erased under release 0.1.0, which kept no digest of their ID."""
+    erasures = Event.objects.filter(action__in=[Action.PERSON_ERASED, Action.CONSENT_WITHDRAWN])
+    return erasures.count() > ErasedId.objects.count()
+
+
 def ended_consents() -> Callable[[str, Person | None], bool]:
     """Make a test of whether someone with an ID was once erased, or a person's consent ran out.
 

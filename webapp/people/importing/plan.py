@@ -13,7 +13,7 @@ from webapp.core.models import max_length
 from webapp.people.access import Access, access_of_each
 from webapp.people.batches import batches
 from webapp.people.cards import already_held
-from webapp.people.consent import ended_consents
+from webapp.people.consent import ended_consents, has_untraced_erasures
 from webapp.people.importing import cells
 from webapp.people.importing.files import Cell
 from webapp.people.importing.options import Field, ImportOptions, Question
@@ -24,6 +24,10 @@ from webapp.people.validity import require_ordered_limits
 
 _LIMITS = (Field.VALID_FROM, Field.VALID_UNTIL)
 _MOST_NAMED = 5
+_MAY_BE_ERASED = (
+    "Carpus cannot recognise those who were erased under release 0.1.0. If the file may still "
+    "list any of them, record no consent."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -289,10 +293,12 @@ class _Planner:
             return None
         versions = list(ConsentText.objects.values_list("version", flat=True))
         version = self._options.consent_version
-        if version is None and len(versions) == 1:
+        text = "Which version of the consent text did the people in this file agree to?"
+        if any(not row.old for row in consenting) and has_untraced_erasures():
+            text += f" {_MAY_BE_ERASED}"
+        elif version is None and len(versions) == 1:
             version = versions[0]
         if version not in (0, *versions):
-            text = "Which version of the consent text did the people in this file agree to?"
             self._questions["consent_version"] = Question("consent_version", text)
         has_ended = ended_consents()
         for row in consenting:
