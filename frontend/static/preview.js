@@ -1,7 +1,7 @@
 // Shows a station's live picture. The messages are described in webapp/sockets/viewer.py.
 
 import { captureByItself, clearGuidance, drawGuidance } from "./guide.js";
-import { clearVerdict, notePresence, notePreviewLost } from "./verdict.js";
+import { clearVerdict, noteCapture, notePresence, notePreviewLost } from "./verdict.js";
 
 const WATCH_EVERY_MS = 2000;
 const RECONNECT_AFTER_MS = 1500;
@@ -129,6 +129,7 @@ setInterval(() => (isWanted() ? send({ type: "watch" }) : socket?.close()), WATC
 captureButton.form.addEventListener("htmx:beforeRequest", () => {
   lastUsed = Date.now();
   captureButton.disabled = true;
+  noteCapture();
 });
 captureButton.form.addEventListener("htmx:afterRequest", () => {
   captureButton.disabled = !isReady;

@@ -126,7 +126,7 @@ def test_demo_with_the_simulator(page, snap, tmp_path):
             form.set("subject", "Nobody");
             await fetch(`/stations/${form.get("station")}/hold/`, { method: "POST", body: form });
         }""")
-        expect(page.get_by_text("was cleared when the wrist left")).to_be_visible()
+        expect(page.get_by_text("that wrist is no longer in view")).to_be_visible()
         assert "Ada" not in page.locator("#outcome").inner_text()
         assert demo.stop() == 0
         assert demo.led_states[-1] == "off"
