@@ -1,6 +1,7 @@
 """A door that asks for a card or a PIN, with a real worker and the channel layer."""
 
 import asyncio
+import time
 from functools import partial
 from importlib import import_module
 from types import SimpleNamespace
@@ -112,6 +113,15 @@ def test_a_pin_must_be_that_of_the_person_whose_wrist_follows(door, caplog):
     assert door_log() == [("unlock", "Ada", True, "With their PIN.")]
     assert not any(bytes(probe.pin_digest) for probe in Probe.objects.all())
     assert ADAS_PIN.pin.encode() not in data_folder_bytes() + caplog.text.encode()
+
+
+def test_a_kiosks_pin_that_is_played_back_later_counts_for_nothing(door, monkeypatch):
+    def play_back():
+        messaging.from_thread(messaging.pass_on_typed(door, ADAS_PIN))
+
+    monkeypatch.setattr(messaging, "time", SimpleNamespace(time=lambda: time.time() - 3600))
+
+    assert shown_for(door, play_back, CardRead("99"), ADA) == ["denied", "credential_first"]
 
 
 def test_card_and_pin_let_in_only_those_who_are_exempt_from_the_wrist(door, api):

@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from uuid import UUID
 
 from channels.db import database_sync_to_async
+from django.conf import settings
 from django.utils import timezone
 from msgspec.structs import asdict
 
@@ -108,7 +110,9 @@ class BridgeConsumer(SocketConsumer):
         await self.door.renew_hold_open()
 
     async def typed(self, event: dict[str, Any]) -> None:
-        await self.receive(bytes_data=event["data"])
+        # Someone who can write to Redis could otherwise play a sealed PIN back later.
+        if abs(time.time() - event["at"]) < settings.UNLOCK_WITHIN_SECONDS:
+            await self.receive(bytes_data=event["data"])
 
     async def _send_command(self, command: protocol.Command) -> None:
         await self.command({"data": protocol.encode(command)})

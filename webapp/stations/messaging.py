@@ -1,6 +1,7 @@
 """Everything that crosses the channel layer is sent from here."""
 
 import asyncio
+import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from datetime import datetime
@@ -67,7 +68,7 @@ async def renew_hold_open(station: Station) -> None:
 
 async def pass_on_typed(station: Station, typed: protocol.Typed) -> None:
     """Hand a card or a PIN to the station's socket, as if its bridge had sent it."""
-    await _send(station.bridge_group, type="typed", data=protocol.encode(typed))
+    await _send(station.bridge_group, type="typed", data=protocol.encode(typed), at=time.time())
 
 
 async def show_on_kiosks(station: Station, state: str, advice: str = "") -> None:
