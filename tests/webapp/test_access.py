@@ -72,7 +72,7 @@ PAGES = {
         stations/*/skin/ stations/*/skin/measure/ stations/*/skin/change/ stations/test-sheet.pdf
         settings/site/ settings/consent/ settings/staff/ settings/staff/*/ settings/staff/*/reset/
         settings/api-keys/ settings/api-keys/*/revoke/ settings/webhooks/ settings/webhooks/*/
-        settings/alerts/ settings/alerts/*/
+        settings/alerts/ settings/alerts/*/ alerts/*/dismiss/
         lab/compare/ lab/compare/capture/ lab/images/ lab/images/*.png lab/trials/ lab/trials/*/
         lab/evaluations/ lab/evaluations/*/ lab/evaluations/*/report/ lab/matchers/
         people/change/ stations/*/remove/ replacements/*/dismiss/ lab/matchers/*/remove/

@@ -41,6 +41,7 @@ HARMLESS = ADDS_NUMBERED_ROW | {
     Action.UNLOCKED_BY_HAND,
     Action.WEBHOOK_RETRIED,
     # These change nobody's access.
+    Action.ALERT_DISMISSED,
     Action.ATTEMPT_FLAGGED,
     Action.DUPLICATE_DISMISSED,
     Action.STATION_CALIBRATED,

@@ -49,6 +49,7 @@ class Action(models.TextChoices):
     ENROLMENT_REMOVED = "enrolment.removed", "Removed an enrolment"
     DUPLICATE_STOPPED = "duplicate.stopped", "Was stopped from enrolling a duplicate"
     DUPLICATE_DISMISSED = "duplicate.dismissed", "Dismissed a duplicate"
+    ALERT_DISMISSED = "alert.dismissed", "Dismissed an alert about a station"
     IMAGE_VIEWED = "image.viewed", "Viewed a biometric image"
     PREVIEW_WATCHED = "image.preview_watched", "Opened a station's preview"
     ATTEMPT_FLAGGED = "attempt.flagged", "Changed an attempt's flag"

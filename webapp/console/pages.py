@@ -21,6 +21,7 @@ from webapp.core.errors import Refusal
 from webapp.core.models import COPY_NOTICE, SiteRecord
 from webapp.doors.lockdown import lockdowns
 from webapp.enrolments.models import Duplicate, Replacement
+from webapp.notifications.alerts import undismissed
 
 
 def filters_in(request: HttpRequest, filters: type[Serializer[Any]]) -> dict[str, Any]:
@@ -87,9 +88,13 @@ def site_context(request: HttpRequest) -> dict[str, Any]:
     """What every template may use."""
     return {
         "part": SimpleLazyObject(lambda: SiteRecord.current().part),
-        "alert_count": cache(lambda: Duplicate.objects.count() + Replacement.objects.count()),
+        "alert_count": cache(_count_alerts),
         "copy_notice": cache(lambda: SiteRecord.current().is_copy and COPY_NOTICE),
         "lockdowns": cache(lockdowns),
         "is_demo": settings.IS_DEMO,
         "most_bytes": settings.MAX_REQUEST_BYTES,
     }
+
+
+def _count_alerts() -> int:
+    return undismissed().count() + Duplicate.objects.count() + Replacement.objects.count()

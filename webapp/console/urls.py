@@ -89,6 +89,7 @@ _RECOGNITION = [
     path("people/enrol-folder/", enrol.from_folder, name="enrol-folder"),
     path("alerts/", alerts.alerts, name="alerts"),
     path("alerts/count/", alerts.count, name="alert-count"),
+    path("alerts/<int:alert_id>/dismiss/", alerts.dismiss_station_alert, name="dismiss-alert"),
     path(
         "duplicates/<int:alert_id>/dismiss/",
         alerts.dismiss,

@@ -1,11 +1,13 @@
-"""Group incidents into alerts, and queue each for its recipients and webhooks."""
+"""Group incidents into alerts, queue each for its recipients and webhooks, and dismiss it."""
 
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Max, Min, QuerySet
 from django.utils import timezone
 
+from webapp.audit import trail
+from webapp.audit.models import Action
 from webapp.core.clock import time_ahead
 from webapp.core.database import write_transaction
 from webapp.core.models import max_length
@@ -27,6 +29,15 @@ _NEVER_HELD_BACK = (
     IncidentKind.STATION_FAULTY,
     IncidentKind.STATION_RECOVERED,
 )
+_OUTAGES = (IncidentKind.STATION_OFFLINE, IncidentKind.STATION_FAULTY)
+# The other kinds are the staff's own doing, or have a notice of their own.
+_NEEDING_ATTENTION = (
+    *_OUTAGES,
+    IncidentKind.CAPTURE_REFUSED,
+    IncidentKind.DOOR_FORCED,
+    IncidentKind.DOOR_HELD_OPEN,
+    IncidentKind.FIRE_ALARM,
+)
 _KEPT_FOR = timedelta(days=30)
 
 
@@ -36,6 +47,20 @@ def raise_alerts() -> None:
     for kind, station_id, _ in list(groups.annotate(last=Max("pk")).order_by("last")):
         if not _is_held_back(kind, station_id):
             _raise_alert(kind, station_id)
+
+
+def undismissed() -> QuerySet[Alert]:
+    return Alert.objects.filter(needs_attention=True).select_related("station")
+
+
+@write_transaction()
+def dismiss(*, alert_id: int, with_earlier: bool, actor: trail.AuditActor) -> None:
+    """Take an alert off the Alerts page. One that is off it already is passed over."""
+    first_id = 0 if with_earlier else alert_id
+    chosen = undismissed().filter(pk__range=(first_id, alert_id))
+    told = [(alert.station or "", {"about": alert.get_kind_display()}) for alert in chosen]
+    trail.record_each(actor, Action.ALERT_DISMISSED, told)
+    chosen.update(needs_attention=False)
 
 
 def delete_expired(now: datetime) -> None:
@@ -73,8 +98,11 @@ def _raise_alert(kind: str, station_id: UUID | None) -> None:
         station_id=station_id,
         actor_names=actors[: max_length(Alert, "actor_names")],
         quiet_until=timezone.now() + _QUIET.get(kind, _USUAL_QUIET),
+        needs_attention=kind in _NEEDING_ATTENTION,
         **found,
     )
+    if kind == IncidentKind.STATION_RECOVERED:
+        undismissed().filter(kind__in=_OUTAGES, station=station_id).update(needs_attention=False)
     incidents.delete()
     delivery.queue_alert(alert)
     messages.queue_alert(alert)

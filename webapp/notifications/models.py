@@ -25,6 +25,8 @@ class Alert(models.Model):
     last_at = models.DateTimeField()
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
     quiet_until = models.DateTimeField()
+    # Until an admin dismisses it, the Alerts page lists it and every page's header counts it.
+    needs_attention = models.BooleanField(default=False, db_index=True)
 
     class Meta:
         ordering = ("-pk",)

@@ -63,6 +63,7 @@ _WHAT: dict[str, str] = {
     Action.ENROLMENT_REMOVED: "removed an enrolment of {}",
     Action.DUPLICATE_STOPPED: "was stopped from enrolling {} with someone else's veins",
     Action.DUPLICATE_DISMISSED: "dismissed an alert about {}",
+    Action.ALERT_DISMISSED: "dismissed an alert about {}",
     Action.IMAGE_VIEWED: "viewed an image of {}",
     Action.PREVIEW_WATCHED: "opened the preview of {}",
     Action.ATTEMPT_FLAGGED: "reviewed {}",

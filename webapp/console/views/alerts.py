@@ -1,4 +1,6 @@
-"""Enrolments that an admin should look into, and their count in the header."""
+"""What an admin should look into, at a door or among the enrolments, and the header's count."""
+
+from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -8,6 +10,8 @@ from webapp.accounts.roles import Right
 from webapp.console.permissions import StaffRequest, requires
 from webapp.enrolments import enrolling
 from webapp.enrolments.models import Duplicate, Replacement
+from webapp.notifications import alerts as station_alerts
+from webapp.notifications.wording import line_of
 
 _MOST_LISTED = 500
 
@@ -19,11 +23,17 @@ def count(request: StaffRequest) -> HttpResponse:
 
 @requires(Right.REVIEW)
 def alerts(request: StaffRequest) -> HttpResponse:
-    context = {
-        "duplicates": Duplicate.objects.select_related("person", "holder")[:_MOST_LISTED],
-        "replacements": Replacement.objects.select_related("person")[:_MOST_LISTED],
+    return render(request, "alerts/alerts.html", listed_alerts(_MOST_LISTED))
+
+
+def listed_alerts(most: int) -> dict[str, Any]:
+    """What `alerts/list.html` needs, with no more than `most` of each sort."""
+    lists: dict[str, list[Any]] = {
+        "station_alerts": [(each, line_of(each)) for each in station_alerts.undismissed()[:most]],
+        "duplicates": list(Duplicate.objects.select_related("person", "holder")[:most]),
+        "replacements": list(Replacement.objects.select_related("person")[:most]),
     }
-    return render(request, "alerts/alerts.html", context)
+    return {**lists, "listed": sum(map(len, lists.values()))}
 
 
 @require_POST
@@ -34,4 +44,12 @@ def dismiss(
     # A colleague may have dismissed it already.
     if alert := model.objects.filter(pk=alert_id).first():
         enrolling.dismiss_alert(alert=alert, actor=request.user)
+    return redirect("alerts")
+
+
+@require_POST
+@requires(Right.ADMINISTER)
+def dismiss_station_alert(request: StaffRequest, alert_id: int) -> HttpResponse:
+    with_earlier = "with_earlier" in request.POST
+    station_alerts.dismiss(alert_id=alert_id, with_earlier=with_earlier, actor=request.user)
     return redirect("alerts")

@@ -5,8 +5,9 @@ from webapp.accounts.roles import Right
 from webapp.attempts.models import Decision
 from webapp.attempts.windows import stations_to_clean
 from webapp.console.permissions import StaffRequest, requires
+from webapp.console.views.alerts import listed_alerts
 from webapp.enrolments.damage import damaged_enrolments
-from webapp.enrolments.models import Duplicate, Enrolment, Replacement
+from webapp.enrolments.models import Enrolment
 from webapp.enrolments.rebuilding import enrolments_to_rebuild
 from webapp.notifications.models import Recipient
 from webapp.reports import chart, figures
@@ -30,8 +31,7 @@ def dashboard(request: StaffRequest) -> HttpResponse:
         "retries": [(why.replace("_", " "), n) for why, n in found["retry_reasons"].items()],
         "slowed": [(names[source], runs) for source, runs in found["slowed"].items()],
         "stations": Station.objects.in_use(),
-        "duplicates": Duplicate.objects.select_related("person", "holder")[:_MOST_LISTED],
-        "replacements": Replacement.objects.select_related("person")[:_MOST_LISTED],
+        **listed_alerts(_MOST_LISTED),
         "open_to_prints": doors_left_open_to_prints(),
         "to_clean": stations_to_clean(),
         "to_rebuild": enrolments_to_rebuild().count(),

@@ -1,0 +1,46 @@
+"""A site that tells nobody of its alerts still shows them."""
+
+import pytest
+
+from tests.webapp.test_alerts import door, report  # noqa: F401
+from webapp.audit.models import Action
+from webapp.incidents.models import IncidentKind
+from webapp.incidents.reporting import report_incident
+from webapp.notifications.alerts import raise_alerts, undismissed
+
+
+@pytest.fixture
+def admin(signed_in_as):
+    return signed_in_as("admin")
+
+
+def test_a_doors_alerts_are_listed_and_counted_until_they_are_dismissed(api, admin, door):  # noqa: F811
+    for kind in ("forced", "closed", "exit", "held_open"):
+        report(door, kind)
+    api.call("post", "lockdown/")
+    raise_alerts()
+    held_open, forced = undismissed()
+    for page in ("/alerts/", "/dashboard/"):
+        assert "Ward door was forced open." in admin.get(page).text
+    assert ">2 alerts<" in admin.get("/people/").text
+
+    report(door, "fire")
+    raise_alerts()
+    for _ in range(2):
+        admin.post(f"/alerts/{held_open.pk}/dismiss/")
+    assert forced in undismissed()
+    admin.post(f"/alerts/{held_open.pk}/dismiss/", {"with_earlier": ""})
+    page = admin.get("/alerts/").text
+    assert (">1 alert<" in page, "A fire alarm" in page, "forced" in page) == (True, True, False)
+    told = api.read("audit/", action=Action.ALERT_DISMISSED)["results"]
+    assert [each["sentence"].split(" dismissed ")[1] for each in told] == [
+        "an alert about Ward door. About: A door was forced.",
+        "an alert about Ward door. About: A door was held open too long.",
+    ]
+
+
+def test_a_station_that_works_again_takes_its_own_alert_away(admin, door):  # noqa: F811
+    for kind, count in ((IncidentKind.STATION_OFFLINE, 1), (IncidentKind.STATION_RECOVERED, 0)):
+        report_incident(kind, door.pk)
+        raise_alerts()
+        assert admin.get("/alerts/").text.count("Ward door is offline") == count
