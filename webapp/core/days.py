@@ -1,10 +1,10 @@
-"""Filter a log by days in the site's time zone."""
+"""Days and moments in the site's time zone: spelling them, and filtering a log by them."""
 
 from datetime import date, datetime, time, timedelta
 from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
-from django.utils import timezone
+from django.utils import dateformat, timezone
 from rest_framework import serializers
 
 _Row = TypeVar("_Row", bound=Model)
@@ -13,6 +13,10 @@ _Row = TypeVar("_Row", bound=Model)
 class DayFilter(serializers.Serializer[Any]):
     since = serializers.DateField(required=False, help_text="A day in the site's time zone.")
     until = serializers.DateField(required=False, help_text="This day is included.")
+
+
+def spell_moment(moment: datetime) -> str:
+    return dateformat.format(timezone.localtime(moment), "j M Y, H:i:s")
 
 
 def start_of_day(day: date) -> datetime:

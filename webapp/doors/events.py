@@ -3,10 +3,11 @@
 import logging
 from datetime import UTC, datetime, timedelta
 
-from django.utils import dateformat, timezone
+from django.utils import timezone
 
 from devicebridge import protocol
 from webapp.core.database import write_transaction
+from webapp.core.days import spell_moment
 from webapp.doors import unlocking
 from webapp.incidents.models import IncidentKind
 from webapp.incidents.reporting import report_incident
@@ -43,7 +44,7 @@ def record_event(*, station: Station, report: protocol.DoorEvent, bridge_clock: 
         return
     now = timezone.now()
     kind, reason = _ENTRIES[report.kind]
-    reason = reason.format(now=dateformat.format(timezone.localtime(now), "j M Y, H:i:s"))
+    reason = reason.format(now=spell_moment(now))
     if report.clock is not None:
         seconds_ago = min(bridge_clock - report.clock, now.timestamp())
         happened_at = now - timedelta(seconds=max(0, seconds_ago))

@@ -4,11 +4,10 @@ They name no enrolled person, and quote no note: an erasure cannot reach a mailb
 """
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from django.conf import settings
-from django.utils import dateformat, timezone
 
+from webapp.core.days import spell_moment
 from webapp.incidents.models import IncidentKind
 from webapp.notifications.models import Alert
 
@@ -39,9 +38,9 @@ _MOST_LINES = 20
 def line_of(alert: Alert) -> str:
     place = alert.station or "the whole site"
     sentence = _SENTENCES[alert.kind].format(place=place, actors=alert.actor_names)
-    when = _spoken(alert.last_at)
+    when = spell_moment(alert.last_at)
     if alert.count > 1:
-        when = f"{alert.count} times from {_spoken(alert.first_at)} to {when}"
+        when = f"{alert.count} times from {spell_moment(alert.first_at)} to {when}"
     # A line break in a name must not start what looks like another alert.
     return " ".join(f"{when}: {sentence}".split())
 
@@ -57,7 +56,3 @@ def message_of(alerts: Sequence[Alert]) -> tuple[str, str]:
     if left_out := len(alerts) - len(lines):
         lines.append(f"There are {left_out} earlier ones under Settings, Who is told.")
     return title, "\n".join([*lines, settings.PUBLIC_URL]).strip()
-
-
-def _spoken(moment: datetime) -> str:
-    return dateformat.format(timezone.localtime(moment), "j M Y, H:i:s")

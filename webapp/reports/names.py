@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.db.models import QuerySet
-from django.utils import dateformat, timezone
 
 from webapp.accounts.models import ApiKey, Staff
 from webapp.attempts.models import Attempt
+from webapp.core.days import spell_moment
 from webapp.core.models import row_reference
 from webapp.lab.models import Study, Subject
 from webapp.notifications.models import Recipient, Webhook
@@ -17,8 +17,7 @@ from webapp.stations.models import Station
 
 
 def _attempt(attempt: Attempt) -> str:
-    when = dateformat.format(timezone.localtime(attempt.created_at), "j M Y, H:i:s")
-    return f"the {attempt.kind} of {when}"
+    return f"the {attempt.kind} of {spell_moment(attempt.created_at)}"
 
 
 def _webhook(webhook: Webhook) -> str:
