@@ -7,7 +7,6 @@ import logging
 import ssl
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import urlsplit
 
 import requests
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
@@ -20,10 +19,9 @@ from django.http import Http404, HttpRequest
 from django.urls import reverse
 from django.utils.functional import cached_property
 
-from devicebridge.link import LOOPBACK_HOSTS
 from webapp.accounts import company
 from webapp.accounts.models import SignInSettings
-from webapp.core.addresses import site_address
+from webapp.core.addresses import is_secure_address, site_address
 from webapp.core.errors import Refusal
 from webapp.core.models import SiteRecord
 
@@ -69,13 +67,7 @@ def discover(address: str) -> dict[str, Any]:
 
 def _require_private(address: str) -> None:
     """The ID token is believed because of where it comes from, so that must be certain."""
-    try:
-        parts = urlsplit(address)
-        is_local = parts.scheme == "http" and parts.hostname in LOOPBACK_HOSTS
-        is_private = (parts.scheme == "https" or is_local) and "@" not in parts.netloc
-    except ValueError:
-        is_private = False
-    if not is_private:
+    if not is_secure_address(address):
         raise _unusable(
             "The provider's addresses must start with https://, and hold no password. Plain "
             "http:// is for this machine alone."

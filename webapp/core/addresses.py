@@ -15,3 +15,15 @@ def site_address(request: HttpRequest) -> str:
     if settings.CERTIFICATE and here.hostname in LOOPBACK_HOSTS:
         return f"https://{socket.gethostname()}:{here.port or 443}"
     return f"{here.scheme}://{here.netloc}"
+
+
+def is_secure_address(url: str) -> bool:
+    """Whether an address has TLS or stays on this machine, and holds no password."""
+    import httpx
+
+    try:
+        parts = httpx.URL(url)
+        is_local = parts.scheme == "http" and parts.host in LOOPBACK_HOSTS
+        return (parts.scheme == "https" or is_local) and bool(parts.host) and not parts.userinfo
+    except (httpx.InvalidURL, UnicodeError):
+        return False

@@ -6,10 +6,10 @@ from collections.abc import Collection
 
 from django.utils import timezone
 
-from devicebridge.link import LOOPBACK_HOSTS
 from webapp.audit import trail
 from webapp.audit.models import Action
 from webapp.core import idempotency
+from webapp.core.addresses import is_secure_address
 from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
 from webapp.notifications.models import DECIDED, Delivery, Webhook
@@ -50,17 +50,7 @@ def retry_failed(*, webhook: Webhook, actor: trail.AuditActor) -> None:
 
 
 def _check_address(url: str) -> None:
-    import httpx
-
-    try:
-        parts = httpx.URL(url)
-        is_private = parts.scheme == "https" or (
-            parts.scheme == "http" and parts.host in LOOPBACK_HOSTS
-        )
-        is_usable = is_private and parts.host and not parts.userinfo
-    except (httpx.InvalidURL, UnicodeError):
-        is_usable = False
-    if not is_usable:
+    if not is_secure_address(url):
         raise Refusal(
             "invalid",
             "Give an https:// address without a password in it. Plain http:// is for this machine "
