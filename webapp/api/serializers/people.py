@@ -3,9 +3,12 @@ from typing import Any, cast
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 
+from webapp.accounts.models import Actor
 from webapp.core.models import max_length
 from webapp.people.models import ConsentText, Group, Person
+from webapp.people.search import people_of, person_with_id
 from webapp.people.validity import Limit, join_limit, split_limit
 
 _IDS = serializers.IntegerField(min_value=1, max_value=2**31 - 1)
@@ -172,3 +175,13 @@ class ImportPlanSerializer(serializers.Serializer[Any]):
         child=serializers.CharField(), help_text="IDs left out, as someone else was changing them."
     )
     refused_rows = RefusedRowSerializer(many=True)
+
+
+def person_named_in(form: dict[str, Any], actor: Actor) -> Person | None:
+    """Take `person` or `external_id` out of a valid form, and find whom it names, if anyone."""
+    if "external_id" in form:
+        return person_with_id(form.pop("external_id"), actor)
+    try:
+        return people_of(actor).get(pk=form.pop("person")) if "person" in form else None
+    except Person.DoesNotExist:
+        raise NotFound("There is no such person.") from None

@@ -3,9 +3,8 @@ from typing import Any, ClassVar
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from webapp.api.serializers.people import group_ids
+from webapp.api.serializers.people import group_ids, person_named_in
 from webapp.core.models import max_length
-from webapp.people.search import people_of, person_with_id
 from webapp.stations.models import Station, StationEvent
 
 
@@ -80,11 +79,7 @@ class UnlockSerializer(serializers.Serializer[Any]):
     external_id = serializers.CharField(required=False, help_text="In place of `person`.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        key = self.context["key"]
         if "person" in attrs and "external_id" in attrs:
             raise serializers.ValidationError({"person": "Give either this or external_id."})
-        if "person" in attrs:
-            attrs["person"] = get_object_or_404(people_of(key), pk=attrs["person"])
-        elif "external_id" in attrs:
-            attrs["person"] = person_with_id(attrs.pop("external_id"), key)
-        return attrs
+        person = person_named_in(attrs, self.context["key"])
+        return attrs | {"person": person}

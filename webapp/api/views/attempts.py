@@ -7,13 +7,11 @@ from django.http import HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import mixins
 from rest_framework.decorators import action
-from rest_framework.exceptions import NotFound
 from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
-from webapp.accounts.models import ApiKey
 from webapp.accounts.roles import Right
 from webapp.api.base import ApiViewSet, job_response
 from webapp.api.serializers.attempts import (
@@ -22,25 +20,15 @@ from webapp.api.serializers.attempts import (
     IdentifySerializer,
     VerifySerializer,
 )
+from webapp.api.serializers.people import person_named_in
 from webapp.attempts import frames, services
 from webapp.attempts.log import LogFilter, export_log, filter_attempts
 from webapp.attempts.models import Attempt
 from webapp.attempts.pictures import PICTURES, show_picture
 from webapp.core import jobs
 from webapp.core.database import write_transaction
-from webapp.people.models import Person
-from webapp.people.search import people_of, person_with_id
 
 _DECIDED = {200: AttemptSerializer, 202: AttemptSerializer}
-
-
-def _claimed_in(form: dict[str, Any], key: ApiKey) -> Person | None:
-    if "external_id" in form:
-        return person_with_id(form["external_id"], key)
-    try:
-        return people_of(key).get(pk=form["person"]) if "person" in form else None
-    except Person.DoesNotExist:
-        raise NotFound("There is no such person.") from None
 
 
 class IdentifyViewSet(ApiViewSet):
@@ -53,7 +41,7 @@ class IdentifyViewSet(ApiViewSet):
     @extend_schema(summary="Identify (1:N)", request=form, responses=_DECIDED)
     def create(self, request: Request) -> Response:
         form = self.validated_data(self.form)
-        claimed = _claimed_in(form, self.api_key)
+        claimed = person_named_in(form, self.api_key)
         if station := form.get("station"):
             attempt = services.attempt_at_station(
                 claimed=claimed, station=station, key=self.api_key
