@@ -22,6 +22,8 @@ from webapp.core.models import COPY_NOTICE, SiteRecord
 from webapp.doors.lockdown import lockdowns
 from webapp.enrolments.models import Duplicate, Replacement
 from webapp.notifications.alerts import undismissed
+from webapp.people.models import Person
+from webapp.stations.models import Station
 
 
 def filters_in(request: HttpRequest, filters: type[Serializer[Any]]) -> dict[str, Any]:
@@ -30,6 +32,12 @@ def filters_in(request: HttpRequest, filters: type[Serializer[Any]]) -> dict[str
     if not chosen.is_valid():
         raise Refusal("invalid", f"The filter cannot be used: check {', '.join(chosen.errors)}.")
     return {name: value for name, value in chosen.validated_data.items() if value}
+
+
+def log_filter_context(chosen: dict[str, Any]) -> dict[str, Any]:
+    """What a log's filters by person and station need, to show what is chosen."""
+    person = Person.objects.filter(pk=chosen["person"]).first() if "person" in chosen else None
+    return {"chosen": chosen, "person": person, "stations": Station.objects.all()}
 
 
 _ROWS_A_PAGE = 50

@@ -1,12 +1,10 @@
 """The door log, and each person's first in and last out."""
 
-from typing import Any
-
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
 from webapp.accounts.roles import Right
-from webapp.console.pages import filters_in, page_of
+from webapp.console.pages import filters_in, log_filter_context, page_of
 from webapp.console.permissions import StaffRequest, requires
 from webapp.doors.daily_times import (
     DailyTimesExportFilter,
@@ -22,14 +20,13 @@ from webapp.doors.log import (
     export_door_log,
     filter_events,
 )
-from webapp.people.models import Person
-from webapp.stations.models import Station, StationEvent
+from webapp.stations.models import StationEvent
 
 
 @requires(Right.REVIEW)
 def log(request: StaffRequest) -> HttpResponse:
     chosen = filters_in(request, DoorLogFilter)
-    context = _filter_context(chosen) | {
+    context = log_filter_context(chosen) | {
         "page": page_of(request, filter_events(**chosen).prefetch_related("station", "person")),
         "kinds": StationEvent.Kind.choices,
         "entry_kinds": ENTRY_KINDS,
@@ -46,7 +43,7 @@ def export(request: StaffRequest) -> HttpResponseBase:
 @requires(Right.REVIEW)
 def days(request: StaffRequest) -> HttpResponse:
     chosen = filters_in(request, DailyTimesFilter)
-    context = _filter_context(chosen) | {
+    context = log_filter_context(chosen) | {
         "page": page_of(request, daily_times(**chosen)),
         "day": day_asked_for(**chosen),
     }
@@ -56,8 +53,3 @@ def days(request: StaffRequest) -> HttpResponse:
 @requires(Right.REVIEW)
 def export_days(request: StaffRequest) -> HttpResponseBase:
     return export_daily_times(actor=request.user, **filters_in(request, DailyTimesExportFilter))
-
-
-def _filter_context(chosen: dict[str, Any]) -> dict[str, Any]:
-    person = Person.objects.filter(pk=chosen["person"]).first() if "person" in chosen else None
-    return {"chosen": chosen, "person": person, "stations": Station.objects.all()}

@@ -15,12 +15,11 @@ from webapp.attempts.log import LogFilter, export_log, filter_attempts
 from webapp.attempts.models import Attempt, Decision, Probe
 from webapp.attempts.pictures import may_see_reference, show_picture
 from webapp.console.forms.attempts import FlagForm
-from webapp.console.pages import filters_in, page_of, post_data, submit_form
+from webapp.console.pages import filters_in, log_filter_context, page_of, post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.core.tokens import digest
 from webapp.enrolments.models import Sample
 from webapp.people.models import Person
-from webapp.stations.models import Station
 
 # Past this the odds are far beyond anything that was measured.
 _HIGHEST_SPOKEN_SCORE = 9
@@ -48,13 +47,7 @@ def log(request: StaffRequest) -> HttpResponse:
         if shown == state:
             return HttpResponse(status=HTTPStatus.NO_CONTENT)
         return render(request, "attempts/log_rows.html", context)
-    context |= {
-        "person": Person.objects.filter(pk=chosen["person"]).first()
-        if "person" in chosen
-        else None,
-        "decisions": Decision.choices,
-        "stations": Station.objects.all(),
-    }
+    context |= log_filter_context(chosen) | {"decisions": Decision.choices}
     return render(request, "attempts/log.html", context)
 
 
