@@ -4,24 +4,17 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest
-from django.utils.functional import SimpleLazyObject
 from rest_framework.serializers import Serializer
 
 from webapp.console.forms.editing import EditForm
 from webapp.core.database import write_transaction
 from webapp.core.errors import Refusal
-from webapp.core.models import COPY_NOTICE, SiteRecord
-from webapp.doors.lockdown import lockdowns
-from webapp.enrolments.models import Duplicate, Replacement
-from webapp.notifications.alerts import undismissed
 from webapp.people.models import Person
 from webapp.stations.models import Station
 
@@ -90,19 +83,3 @@ def refusal_as_message(request: HttpRequest) -> Iterator[None]:
         yield
     except Refusal as refusal:
         messages.warning(request, refusal.message)
-
-
-def site_context(request: HttpRequest) -> dict[str, Any]:
-    """What every template may use."""
-    return {
-        "part": SimpleLazyObject(lambda: SiteRecord.current().part),
-        "alert_count": cache(_count_alerts),
-        "copy_notice": cache(lambda: SiteRecord.current().is_copy and COPY_NOTICE),
-        "lockdowns": cache(lockdowns),
-        "is_demo": settings.IS_DEMO,
-        "most_bytes": settings.MAX_REQUEST_BYTES,
-    }
-
-
-def _count_alerts() -> int:
-    return undismissed().count() + Duplicate.objects.count() + Replacement.objects.count()
