@@ -1,10 +1,9 @@
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 
 from devicebridge.cards import LONGEST_PIN, SHORTEST_PIN
 from webapp.console.forms.editing import EditForm
-from webapp.stations.models import Station
 
 # A browser must not offer to keep a PIN, or fill in the admin's own password.
 _PIN_INPUT = {"inputmode": "numeric", "autocomplete": "one-time-code"}
@@ -39,26 +38,3 @@ class PinForm(forms.Form):
         if not self.errors and pin != self.cleaned_data["again"]:
             raise forms.ValidationError("The two PINs differ.")
         return {"pin": pin}
-
-
-class FactorsForm(EditForm):
-    asks_for = forms.ChoiceField(label="While it is unattended", widget=forms.RadioSelect)
-    is_risk_accepted = forms.BooleanField(
-        required=False,
-        label="I know that a print of someone's veins may then open this door",
-        help_text="Needed only for the wrist alone. Your choice goes in the audit log.",
-    )
-
-    def __init__(self, data: Any, *, row: Station) -> None:
-        super().__init__(data, row=row)
-        offered = {*Station.Factors} - {Station.Factors.INHERITED} | {row.asks_for}
-        cast(forms.ChoiceField, self.fields["asks_for"]).choices = [
-            choice for choice in Station.Factors.choices if choice[0] in offered
-        ]
-
-    def clean(self) -> dict[str, Any]:
-        is_accepted = self.cleaned_data.pop("is_risk_accepted", False)
-        is_alone = self.cleaned_data.get("asks_for") == Station.Factors.WRIST_ALONE
-        if is_alone and self.initial["asks_for"] != Station.Factors.WRIST_ALONE and not is_accepted:
-            self.add_error("is_risk_accepted", "Tick this to choose the wrist alone.")
-        return self.cleaned_data

@@ -1,24 +1,19 @@
-"""An admin's pages for people's cards and PINs, and for the doors that ask for them."""
+"""An admin's pages for people's cards and PINs."""
 
-from http import HTTPStatus
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from devicebridge import protocol
 from webapp.accounts.roles import Right
-from webapp.console.forms.cards import CardForm, FactorsForm, PinForm
+from webapp.console.forms.cards import CardForm, PinForm
 from webapp.console.pages import post_data, refusal_as_message, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.people import cards, pins
 from webapp.people.models import Person
-from webapp.stations import messaging
-from webapp.stations.factors import change_factors
-from webapp.stations.models import Station
 
 
 @requires(Right.ADMINISTER)
@@ -53,24 +48,3 @@ def remove_pin(request: StaffRequest, person_id: UUID) -> HttpResponse:
     with refusal_as_message(request):
         pins.change_pin(person=person, pin=None, actor=request.user)
     return redirect(person)
-
-
-@requires(Right.ADMINISTER)
-def edit_factors(request: StaffRequest, station_id: UUID) -> HttpResponse:
-    station = get_object_or_404(Station.objects.in_use(), pk=station_id)
-    form = FactorsForm(post_data(request), row=station)
-    if submit_form(form, change_factors, station=station, actor=request.user):
-        return redirect(station)
-    return render(request, "people/edit.html", {"form": form, "title": f"What {station} asks for"})
-
-
-@require_POST
-@requires(Right.ADMINISTER)
-def simulate_card(request: StaffRequest, station_id: UUID) -> HttpResponse:
-    station = get_object_or_404(Station.objects.in_use(), pk=station_id)
-    # Only the simulated camera has subjects, and it works no real door.
-    if not station.reported.get("subjects"):
-        raise Http404
-    card = protocol.CardRead(request.POST.get("number", "")[:100])
-    messaging.from_thread(messaging.pass_on_typed(station, card))
-    return HttpResponse(status=HTTPStatus.NO_CONTENT)

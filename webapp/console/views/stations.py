@@ -1,31 +1,25 @@
 """An admin's pages for stations."""
 
-from http import HTTPStatus
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from devicebridge import protocol
 from webapp.accounts.roles import Right
 from webapp.console.capturing import take_station
-from webapp.console.forms.stations import NewStationForm, StationForm
+from webapp.console.forms.stations import FactorsForm, NewStationForm, StationForm
 from webapp.console.pages import post_data, submit_form
 from webapp.console.permissions import StaffRequest, requires
 from webapp.console.repeats import redirect_with_secret, secret_in
+from webapp.console.views.simulator import SIMULATED_INPUTS
 from webapp.core.addresses import site_address
-from webapp.stations import messaging, pairing, services
+from webapp.stations import pairing, services
+from webapp.stations.factors import change_factors
 from webapp.stations.led_calibration import calibrate_banks, is_complete
 from webapp.stations.models import Station
-
-_SIMULATED_INPUTS = {
-    "contact": "The door is open",
-    "exit": "The exit button is pressed",
-    "fire": "The fire alarm is sounding",
-}
 
 
 @requires(Right.ADMINISTER)
@@ -45,32 +39,17 @@ def station(request: StaffRequest, station_id: UUID) -> HttpResponse:
     if submit_form(form, services.change_station, station=station, actor=request.user):
         messages.success(request, "The settings are saved.")
         return redirect(station)
-    context = {"form": form, "station": station, "simulated_inputs": _SIMULATED_INPUTS}
+    context = {"form": form, "station": station, "simulated_inputs": SIMULATED_INPUTS}
     return render(request, "stations/station.html", context)
 
 
-@require_POST
 @requires(Right.ADMINISTER)
-def hold(request: StaffRequest, station_id: UUID) -> HttpResponse:
-    """Choose the wrist that a simulated station sees, without taking the station."""
+def edit_factors(request: StaffRequest, station_id: UUID) -> HttpResponse:
     station = get_object_or_404(Station.objects.in_use(), pk=station_id)
-    subject = request.POST.get("subject", "")[:100]
-    messaging.from_thread(messaging.command(station, protocol.Hold(subject)))
-    return HttpResponse(status=HTTPStatus.NO_CONTENT)
-
-
-@require_POST
-@requires(Right.ADMINISTER)
-def simulate_input(
-    request: StaffRequest, station_id: UUID, name: protocol.DoorInput
-) -> HttpResponse:
-    simulated = Station.objects.in_use().filter(reported__are_inputs_simulated=True)
-    station = get_object_or_404(simulated, pk=station_id)
-    if name not in _SIMULATED_INPUTS:
-        raise Http404
-    command = protocol.SimulateInput(name, is_active="is_active" in request.POST)
-    messaging.from_thread(messaging.command(station, command))
-    return HttpResponse(status=HTTPStatus.NO_CONTENT)
+    form = FactorsForm(post_data(request), row=station)
+    if submit_form(form, change_factors, station=station, actor=request.user):
+        return redirect(station)
+    return render(request, "people/edit.html", {"form": form, "title": f"What {station} asks for"})
 
 
 @requires(Right.ADMINISTER)
