@@ -28,7 +28,7 @@ class RepeatedRequestError(Exception):
 def idempotent_request(record: IdempotencyRecord) -> Iterator[None]:
     """Run a request that has an Idempotency-Key.
 
-    Raises `RepeatedError`, now or from `record_effect`, if the key has already had its effect.
+    Raises `RepeatedRequestError`, now or from `record_effect`, if the key has had its effect.
     """
     _check_is_new(record)
     before = _current_record.set(record)

@@ -5,18 +5,13 @@ from django.core.files.base import ContentFile
 from webapp.accounts.models import ApiKey
 from webapp.enrolments.enrolling import enrol_files
 from webapp.enrolments.models import Enrolment
+from webapp.enrolments.samples import POSES
 from webapp.people.consent import require_consent
 from webapp.people.models import Person
 from webapp.stations.awaiting import await_wrist
 from webapp.stations.captures import capture_frame
 from webapp.stations.holding import held_for_call
 from webapp.stations.models import Station
-
-_PROMPTS = (
-    "1 of 3: flat to the camera.",
-    "2 of 3: rolled a little towards the thumb.",
-    "3 of 3: rolled a little the other way.",
-)
 
 
 def enrol_at_station(
@@ -26,8 +21,8 @@ def enrol_at_station(
     require_consent(person)
     files = []
     with held_for_call(station=station, key=actor) as hold:
-        for number, prompt in enumerate(_PROMPTS, 1):
-            await_wrist(hold, prompt)
+        for number, pose in enumerate(POSES, 1):
+            await_wrist(hold, f"{number} of {len(POSES)}: {pose}.")
             files.append(ContentFile(capture_frame(station=station), f"Capture {number}"))
     return enrol_files(
         person=person, side=side, files=files, actor=actor, replace=replace, station=station

@@ -20,6 +20,13 @@ from webapp.enrolments.models import Sample
 from webapp.people.consent import require_consent
 from webapp.people.models import Person
 
+# What the person is asked for at a station, one for each capture.
+POSES = (
+    "flat to the camera",
+    "rolled a little towards the thumb",
+    "rolled a little the other way",
+)
+
 
 def require_sample_count(count: int) -> None:
     if not 1 <= count <= settings.MAX_SAMPLES:

@@ -25,12 +25,6 @@ from webapp.enrolments.models import Sample, Side
 from webapp.people.models import Person
 from webapp.people.search import people_of
 
-_POSES = (
-    "flat to the camera",
-    "rolled a little towards the thumb",
-    "rolled a little the other way",
-)
-
 
 @requires(Right.OPERATE)
 def enrol(request: StaffRequest, person_id: UUID, side: str) -> HttpResponse:
@@ -169,6 +163,6 @@ def _context(
         "person": person,
         "side": side,
         "samples": [(sample, sample in odd) for sample in taken],
-        "blanks": _POSES[len(taken) :],
+        "blanks": samples.POSES[len(taken) :],
         "all_agree": not odd,
     }
