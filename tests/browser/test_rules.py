@@ -57,8 +57,9 @@ def test_a_facilities_leads_day(page, snap):
         page.get_by_role("link", name="Front door").click()
         page.get_by_label("At another time").fill("2030-05-01T12:00")
         steps.press(page, "Filter")
-        expect(page.get_by_text("1 person may pass at that time.")).to_be_visible()
-        expect(page.locator("tbody .badge")).to_have_text(["Denied", "May pass"])
+        expect(page.get_by_text("1 person is allowed at that time.")).to_be_visible()
+        expect(page.locator("tbody .badge")).to_have_text(["Denied", "Allowed"])
+        expect(page.get_by_text("They still need an enrolment.")).to_be_visible()
         snap("station-people")
 
         steps.go_to(page, "Logs", "First in, last out")

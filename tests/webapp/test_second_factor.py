@@ -88,8 +88,10 @@ def attempts():
 
 def test_a_new_door_opens_to_a_wrist_only_with_its_own_card_and_only_once(door, api):
     api.call("patch", f"people/{api.enrolled('Ben', BEN)}/", groups=[Group.objects.get().pk])
+    Group.objects.get().people.add(api.add("Dan"))
     listed = api.read(f"stations/{door.pk}/people/")["results"]
-    assert [each["lacks"] for each in listed] == ["", "a card or a PIN", ""]
+    needs_all = "an enrolment and a card or a PIN"
+    assert [each["lacks"] for each in listed] == ["", "a card or a PIN", "", needs_all]
     steps = (ADA, CardRead("99"), ADA, ADAS_CARD, BEN, ADA, ADAS_CARD, ADA, ADA)
     assert shown_for(door, *steps) == [
         *("credential_first", "denied", "credential_first"),

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from django.utils import timezone
 from rest_framework import serializers
 
 from webapp.access.rule import AccessRule, Denial
+from webapp.enrolments.models import Enrolment
 from webapp.people.models import Group, Person
 from webapp.people.search import find_people
 from webapp.stations.models import Station
@@ -53,20 +54,27 @@ class Verdict:
 
     @property
     def lacks(self) -> str:
-        """What the person must still be given for the door to open by itself, if anything."""
-        if not self.station.works_unattended or self.person.card_number:
-            return ""
-        if self.station.has_controller:
-            return "a card"
-        needs_one = self.station.needs_second_factor and not self.person.has_pin
-        return "a card or a PIN" if needs_one else ""
+        """What the person must still be given to pass this station, if anything."""
+        person, is_door = self.person, self.station.works_unattended
+        is_enrolled = bool(person.enrolments.all())
+        if is_door and person.is_wrist_exempt and not is_enrolled:
+            wanted = {"a card": not person.card_number, "a PIN": not person.has_pin}
+        elif is_door and self.station.has_controller:
+            wanted = {"an enrolment": not is_enrolled, "a card": not person.card_number}
+        else:
+            has_either = person.card_number or person.has_pin
+            wanted = {
+                "an enrolment": not is_enrolled,
+                "a card or a PIN": is_door and self.station.needs_second_factor and not has_either,
+            }
+        return " and ".join(name for name, is_lacking in wanted.items() if is_lacking)
 
 
 def verdicts_for_person(person: Person, at: datetime | None = None) -> list[Verdict]:
     """Judge a person at every station. Those that allow them at some time come first."""
     stations = list(Station.objects.in_use())
     rule = AccessRule(stations, at or timezone.now())
-    prefetch_related_objects([person], "groups")
+    _prefetch([person])
     verdicts = [_verdict(rule, person, station) for station in stations]
     return sorted(verdicts, key=lambda each: bool(each.denial) and not each.groups)
 
@@ -82,8 +90,13 @@ class StationPeople:
         self.found: QuerySet[Person] = people(station) & find_people(query=q)
 
     def verdicts(self, people: Iterable[Person]) -> list[Verdict]:
-        prefetch_related_objects(page := list(people), "groups", "pin")
+        _prefetch(page := list(people))
         return [_verdict(self.rule, person, self.station) for person in page]
+
+
+def _prefetch(people: list[Person]) -> None:
+    active = Prefetch("enrolments", Enrolment.objects.active().only("person"))
+    prefetch_related_objects(people, "groups", "pin", active)
 
 
 def _verdict(rule: AccessRule, person: Person, station: Station) -> Verdict:

@@ -54,7 +54,7 @@ class AccessVerdictSerializer(serializers.Serializer[Any]):
         Denial.choices, source="denial", allow_null=True, help_text="Null if they may pass."
     )
     groups = HoursSerializer(many=True, help_text="Those of theirs that the station allows.")
-    lacks = serializers.CharField(help_text="The card or PIN that the door would ask them for.")
+    lacks = serializers.CharField(help_text="The enrolment, card or PIN that they still need.")
 
     def get_may_pass(self, verdict: Verdict) -> bool:
         return verdict.denial is None
