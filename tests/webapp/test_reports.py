@@ -86,6 +86,8 @@ def test_a_stations_near_misses_count_as_rejections_and_strangers_do_not(api):
     assert api.read("dashboard/")["often_rejected"] == [
         {"person": ada, "external_id": "id-Ada", "rejections": 3, "tries": 4, "verifies": 0}
     ]
+    Attempt.objects.update(try_number=2)
+    assert api.read("dashboard/")["often_rejected"] == []
 
 
 def test_a_threshold_is_previewed_and_then_counts(api):

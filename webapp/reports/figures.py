@@ -76,8 +76,16 @@ def often_rejected() -> list[RejectedPerson]:
     tries: Counter[UUID] = Counter()
     verifies: Counter[UUID] = Counter()
     rejections: Counter[UUID] = Counter()
-    columns = ("kind", "station", "decision", "person", "threshold", "candidates")
+    columns = ("kind", "station", "decision", "person", "threshold", "candidates", "try_number")
     for row in Attempt.objects.values_list(*columns, named=True)[:LATEST_ATTEMPTS]:
+        is_rejected = row.decision in (Decision.NO_MATCH, Decision.RETRY)
+        # A door tries a wrist again and again while it stays, and that is one rejection.
+        if (
+            is_rejected
+            and row.try_number
+            and (row.try_number > 1 or row.decision == Decision.RETRY)
+        ):
+            continue
         if row.kind == Attempt.Kind.VERIFY:
             person = row.person
             verifies[person] += 1
@@ -85,7 +93,7 @@ def often_rejected() -> list[RejectedPerson]:
             person = row.station and (row.person or _nearly_matched(row))
         if person:
             tries[person] += 1
-            rejections[person] += row.decision in (Decision.NO_MATCH, Decision.RETRY)
+            rejections[person] += is_rejected
     often = [
         person
         for person, count in rejections.most_common()
