@@ -50,6 +50,8 @@ weeks = st.frozensets(
             "Mon-Fri 22:00-06:00; Sat-Sun, Holidays 00:00-24:00",
         ),
         ("Fri-Mon 18:00-00:00", "Mon, Fri-Sun 18:00-24:00"),
+        ("Sat & Sun 0800-1230 & 1300-1700", "Sat-Sun 08:00-12:30, 13:00-17:00"),
+        ("24/7", "Mon-Sun, Holidays 00:00-24:00"),
         ("daily 12am-12pm", "Mon-Sun 00:00-12:00"),
     ],
 )
@@ -66,6 +68,7 @@ def test_hours_are_read_as_people_write_them(typed, stored):
         ("Mon 00:00-00:00", "A whole day is"),
         ("Mon 8-25", "“25” is not a time"),
         ("Mon 8:75-12", "“8:75” is not a time"),
+        ("Mon 24/7", "“24/7” is neither"),
         ("Mon 8-170", "“8-170” is neither"),
         ("Mon 8:00", "“8:00” is neither"),
         ("8-17", "needs its days"),

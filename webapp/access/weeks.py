@@ -16,9 +16,9 @@ _DAY_MINUTES = 24 * 60
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "holidays")
 _DAY_SETS = {"daily": range(7), "weekdays": range(5), "weekends": range(5, 7)}
 _TO = r"(?:\s*[-\u2010-\u2015]\s*|\s+to\s+)"
-_TIME = r"\d{1,2}(?:[:.]\d\d)?(?:\s*[ap]m\b)?"
+_TIME = r"(?:\d{4}|\d{1,2}(?:[:.]\d\d)?)(?:\s*[ap]m\b)?"
 _PIECE = re.compile(
-    rf"(?P<start>{_TIME}){_TO}(?P<end>{_TIME})(?![\d:])|(?P<all_day>all\s+day\b)|and\b"
+    rf"(?P<start>{_TIME}){_TO}(?P<end>{_TIME})(?![\d:])|(?P<all_day>all\s+day\b)|and\b|&"
     rf"|(?P<first>[a-z]+)(?:{_TO}(?P<last>[a-z]+))?[.:]?|(?P<other>[^\s,;]+)"
 )
 _EXAMPLE = "Write hours as in “Mon-Fri 08:00-18:00; Sat 09:00-13:00”."
@@ -52,6 +52,8 @@ def is_within(periods: Iterable[Period], clock: datetime, holidays: Container[da
 @lru_cache(1024)
 def read_hours(text: str) -> frozenset[Period]:
     """Read lists of days, each followed by its times."""
+    if text.strip() == "24/7":
+        text = "daily, holidays all day"
     periods: set[Period] = set()
     days: set[int] = set()
     has_times = False
@@ -123,7 +125,7 @@ def _times(first: str, last: str) -> tuple[int, int]:
 
 
 def _minutes(text: str) -> int:
-    hour, minute, *_ = *map(int, re.findall(r"\d+", text)), 0
+    hour, minute, *_ = *map(int, re.findall(r"\d\d?", text)), 0
     has_half = text.endswith("m")
     if minute > 59 or (not 1 <= hour <= 12 if has_half else hour * 60 + minute > _DAY_MINUTES):
         raise _unreadable(f"“{text}” is not a time of day.")
