@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from tests.support.frames import ADA
+from tests.support.frames import ADA, png
 from tests.webapp.conftest import refusal, upload
 from tests.webapp.test_doors import door, present  # noqa: F401
 from tests.webapp.test_replay import lost_afterwards
@@ -15,6 +15,7 @@ from webapp.access.hours import add_holiday, set_hours
 from webapp.access.rule import AccessRule, Denial, why_denied
 from webapp.attempts.models import Attempt
 from webapp.backups.restore import promote
+from webapp.console import capturing
 from webapp.doors.lockdown import start_lockdown
 from webapp.people.models import Group, Person
 from webapp.people.validity import split_limit
@@ -43,6 +44,29 @@ def test_a_door_stays_shut_out_of_hours(door, api):  # noqa: F811
     assert Attempt.objects.values_list("decision", "reason").get() == ("denied", "out_of_hours")
     api.call("patch", path, hours="daily all day")
     assert present(door, ADA)[1]
+
+
+def test_an_operators_match_is_denied_out_of_hours_and_in_a_lockdown(
+    api, signed_in_as, monkeypatch
+):
+    def verdicts():
+        paths = ("/identify/try/", f"/verify/{ada}/try/")
+        pages = [operator.post(path, {"station": desk.pk}).text for path in paths]
+        return [
+            re.search(r"<h2>(.*?)</h2>.*?</b>\. ([^\n]*)", page, re.S).groups() for page in pages
+        ]
+
+    captures = (png(ADA, number) for number in range(2, 8))
+    monkeypatch.setattr(capturing, "capture_frame", lambda station: next(captures))
+    ada, operator = api.enrolled("Ada", ADA), signed_in_as("operator")
+    desk = Station.objects.create(name="Desk")
+    (nurses := desk.allowed_groups.create(name="Nurses")).people.add(ada)
+    assert verdicts() == [("Match", "")] * 2
+    another_day = f"{timezone.localtime() + timedelta(3):%a} all day"
+    api.call("patch", f"stations/{desk.pk}/hours/{nurses.pk}/", hours=another_day)
+    assert verdicts() == [("Denied", Denial.OUT_OF_HOURS.label)] * 2
+    api.call("post", "lockdown/", station=str(desk.pk))
+    assert verdicts() == [("Denied", Denial.LOCKDOWN.label)] * 2
 
 
 def test_a_night_belongs_to_the_day_on_which_it_begins_also_round_a_holiday(api, ward):
