@@ -103,3 +103,12 @@ def test_an_old_page_does_not_lift_a_newer_lockdown_and_all_staff_are_told(signe
     assert "already been lifted" in admin.post(old, follow=True).text
     for page in ("/people/", "/alerts/count/"):
         assert "The whole site is locked down" in operator.get(page).text
+
+
+def test_a_lockdown_from_an_ended_session_is_said_not_to_have_happened(signed_in_as):
+    (admin := signed_in_as("admin")).logout()
+    came_from = {"Referer": "http://testserver/lockdown/"}
+    answer = admin.post("/lockdown/start/", headers=came_from, follow=True)
+    assert answer.redirect_chain == [("/sign-in/?next=/lockdown/", 302)]
+    assert "that was not done" in answer.text
+    assert not Lockdown.objects.exists()

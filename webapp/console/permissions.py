@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import wraps
 from http import HTTPStatus
 from typing import Any, Concatenate, ParamSpec, cast
+from urllib.parse import urlsplit
 
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
@@ -76,6 +78,13 @@ class SignInRequiredMiddleware(LoginRequiredMiddleware):
             page = cast(Any, request).htmx.current_url_abs_path
             query = {"next": page} if page else None
             return HttpResponseClientRedirect(reverse("account_login", query=query))
+        # Most addresses that take a form have no page to come back to.
+        if request.method == "POST":
+            messages.warning(
+                request, "Your session had ended, so that was not done. Sign in first."
+            )
+            page = urlsplit(request.headers.get("Referer", ""))._replace(scheme="", netloc="")
+            return redirect_to_login(page.geturl() or "/")
         return super().handle_no_permission(request, view_func)
 
 
