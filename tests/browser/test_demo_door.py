@@ -57,7 +57,6 @@ def test_the_kiosk_and_the_log_follow_what_happens_at_the_demo_door(page, snap, 
             page.get_by_label(f"The {switch}").uncheck()
 
         page.get_by_role("link", name="Hold open").click()
-        page.locator("tr", has_text="Demo door").get_by_role("link", name="Hold open").click()
         page.get_by_label("Reason").fill("A delivery")
         snap("hold-open")
         steps.press(page, "Hold it open")
