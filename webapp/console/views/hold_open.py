@@ -32,7 +32,7 @@ def start(request: StaffRequest, station_id: UUID) -> HttpResponse:
     until = station.held_open_until or timezone.now() + timedelta(hours=1)
     form = HoldOpenForm(post_data(request), initial={"until": until})
     if submit_form(form, hold_open.hold_open, station=station, actor=request.user):
-        messages.success(request, f"{station} has confirmed that it is unlocked.")
+        messages.success(request, f"{station} was unlocked at {timezone.localtime():%H:%M:%S}.")
         return redirect("hold-open")
     return render(request, "doors/hold_open.html", {"form": form, "station": station})
 
