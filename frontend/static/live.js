@@ -4,6 +4,8 @@ const EVERY_MS = 3000;
 const regionsOf = (page) => [...page.querySelectorAll("[data-live]")];
 // The CSRF token differs in every answer.
 const contentOf = (region) => region.innerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
+// The keyboard's focus returns only to a control that still does the very same thing.
+const identityOf = (control) => `${control.closest("form")?.getAttribute("action")} ${control.outerHTML}`;
 const shown = new Map(regionsOf(document).map((region) => [region.dataset.live, contentOf(region)]));
 const poller = document.querySelector("[data-poller]");
 
@@ -14,8 +16,11 @@ function update(page) {
     shown.set(name, contentOf(fresh));
     const region = document.querySelector(`[data-live="${name}"]`);
     if (!region) continue;
+    const focused = region.contains(document.activeElement) && identityOf(document.activeElement);
     region.replaceChildren(...fresh.childNodes);
     htmx.process(region);
+    const controls = focused ? [...region.querySelectorAll("a, button, summary")] : [];
+    controls.find((control) => identityOf(control) === focused)?.focus({ preventScroll: true });
   }
 }
 
