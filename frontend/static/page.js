@@ -42,4 +42,11 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   else if (detail.target.matches("[aria-live]")) detail.target.firstElementChild?.scrollIntoView({ block: "nearest" });
 });
 
+// On a phone, a form that was refused may lie far down its page.
+const refused = document.querySelector("form :is(.errorlist, .notice.error)");
+refused?.scrollIntoView({ block: "center" });
+const firstField = document.querySelector("main.narrow .field :is(input, select, textarea)");
+const toFill = document.querySelector("input[aria-invalid]") ?? firstField;
+if (toFill?.matches("[type=text], [type=password]")) toFill.focus({ preventScroll: Boolean(refused) });
+
 document.querySelector("[data-submit-at-once]")?.requestSubmit();
