@@ -9,12 +9,12 @@ from cryptography.hazmat.primitives.hashes import SHA1
 from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from playwright.sync_api import expect
 
+from benchmarks.receiver import http_receiver
 from benchmarks.running_site import running_site
 from benchmarks.services import free_port
 from ml.methods import SHIPPED
 from tests.browser import steps
 from tests.support.frames import ADA, BEN, STRANGER, frame, png, saved
-from tests.support.receivers import http_receiver
 
 PASSWORD = "seven green doors"
 # Lab work gives way to everything else, other tests included.

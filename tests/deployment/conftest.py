@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from benchmarks.receiver import http_receiver
 from benchmarks.services import Redis, postgres_programs, running_postgres
-from tests.support.receivers import http_receiver
 
 
 @pytest.fixture(scope="session")

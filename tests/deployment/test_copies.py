@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
+from benchmarks.receiver import http_receiver
 from tests.deployment.sites import carpus, new_key, recognised, serving
 from tests.support.frames import ADA, BEN, STRANGER, png
 from tests.support.processes import eventually
-from tests.support.receivers import http_receiver
 
 CLEO, DAN = 15, 40
 DEFAULT_KEY = {"CARPUS_KEY_FILE": ""}

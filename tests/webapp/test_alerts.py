@@ -10,10 +10,11 @@ from django.db.models import F
 from django.utils import timezone
 from standardwebhooks import Webhook
 
+from benchmarks.receiver import http_receiver
 from devicebridge import protocol
 from tests.support.frames import ADA, BEN, STRANGER, png
 from tests.support.processes import eventually
-from tests.support.receivers import http_receiver, mail_receiver
+from tests.support.receivers import mail_receiver
 from tests.webapp.conftest import data_folder_bytes, refusal
 from webapp import tasks
 from webapp.core.database import write_transaction

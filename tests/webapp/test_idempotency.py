@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from benchmarks.receiver import http_receiver
 from ml.methods import SHIPPED
 from tests.support.frames import ADA, BEN, png
-from tests.support.receivers import http_receiver
 from tests.webapp.conftest import upload
 from tests.webapp.test_access import CALLS
 from webapp.accounts.models import Staff
