@@ -1,6 +1,9 @@
 """A lockdown holds through every interface, until it is lifted."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
+
 from tests.support.frames import ADA, png
+from tests.support.processes import eventually
 from tests.webapp.conftest import outcome, refusal
 from tests.webapp.test_doors import door, present  # noqa: F401
 from tests.webapp.test_replay import lost_afterwards
@@ -8,6 +11,7 @@ from webapp.access.models import Lockdown
 from webapp.attempts.models import Attempt
 from webapp.audit import ledger
 from webapp.backups.restore import promote
+from webapp.doors import unlocking
 from webapp.people.models import Person
 from webapp.stations.models import Station
 
@@ -39,6 +43,22 @@ def test_a_doors_lockdown_keeps_it_shut_and_nothing_else(door, api):  # noqa: F8
     assert refusal(unlock) == (403, "lockdown")
     assert outcome(api.identify(png(ADA, 2))) == ("match", str(Person.objects.get().pk))
     assert [each["kind"] for each in api.read("door-events/")["results"]] == ["lockdown"]
+
+
+def test_a_lockdown_is_answered_only_when_no_earlier_order_can_open_a_door(api, settings):
+    settings.UNLOCK_WITHIN_SECONDS = settings.TASK_WAIT_SECONDS = 60
+    station = Station.objects.create(name="Door")
+    order = station.events.create(kind="card_and_pin")
+    with ThreadPoolExecutor() as pool:
+        answer = pool.submit(api.post, "/api/v1/lockdown/")
+        eventually(Lockdown.objects.exists)
+        assert not wait([answer], timeout=0.5).done
+        unlocking.confirm(station=station, unlock_id=order.pk)
+        assert answer.result(30).status_code == 201
+    # One that is never confirmed goes stale.
+    settings.UNLOCK_WITHIN_SECONDS = 0.2
+    station.events.create(kind="card_and_pin")
+    assert api.call("post", "lockdown/", station=str(station.pk)).status_code == 201
 
 
 def test_neither_lockdown_lifts_the_other(api):

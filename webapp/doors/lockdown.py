@@ -1,7 +1,13 @@
 """Start and lift a lockdown. `access.rule` enforces it."""
 
-from django.db.models import F, QuerySet
+from datetime import timedelta
 
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from devicebridge.protocol import CONTROLLER_SECONDS
 from webapp.access.models import Lockdown
 from webapp.audit import trail
 from webapp.audit.models import Action
@@ -10,6 +16,8 @@ from webapp.core import idempotency
 from webapp.core.database import write_transaction
 from webapp.core.models import SiteRecord
 from webapp.doors.hold_open import end_holds
+from webapp.doors.log import ORDER_KINDS
+from webapp.doors.unlocking import await_confirmation
 from webapp.incidents.models import IncidentKind
 from webapp.incidents.reporting import report_incident
 from webapp.stations.models import Station, StationEvent
@@ -23,7 +31,10 @@ def lockdowns() -> QuerySet[Lockdown]:
 
 @write_transaction()
 def start_lockdown(*, station: Station | None, actor: AuditActor) -> Lockdown:
-    """Lock down a station, or with None the whole site. One that is in force stays as it is."""
+    """Lock down a station, or with None the whole site. One that is in force stays as it is.
+
+    It is in force at once, and returns when no earlier order can open a door any more.
+    """
     lockdown, is_new = Lockdown.objects.get_or_create(
         station=station, defaults={"actor_name": str(actor)}
     )
@@ -33,6 +44,7 @@ def start_lockdown(*, station: Station | None, actor: AuditActor) -> Lockdown:
         _log(StationEvent.Kind.LOCKDOWN, station, actor)
         _report(IncidentKind.LOCKDOWN_STARTED, station, actor)
         end_holds(_covered_by(station), "A lockdown ended it.", actor)
+    transaction.on_commit(lambda: _await_earlier_orders(station), robust=True)
     return lockdown
 
 
@@ -43,6 +55,16 @@ def lift_lockdown(*, station: Station | None, actor: AuditActor) -> None:
         trail.record(actor, Action.LOCKDOWN_LIFTED, station or SiteRecord.current())
         _log(StationEvent.Kind.LOCKDOWN_LIFTED, station, actor)
         _report(IncidentKind.LOCKDOWN_LIFTED, station, actor)
+
+
+def _await_earlier_orders(station: Station | None) -> None:
+    now = timezone.now()
+    lately = now - timedelta(seconds=settings.UNLOCK_WITHIN_SECONDS + CONTROLLER_SECONDS), now
+    orders = StationEvent.objects.filter(
+        kind__in=ORDER_KINDS, is_confirmed=False, created_at__range=lately
+    )
+    for order in list(orders.filter(station=station) if station else orders):
+        await_confirmation(order, abs(timezone.now() - order.created_at).total_seconds())
 
 
 def _covered_by(station: Station | None) -> list[Station]:

@@ -63,11 +63,11 @@ def _let_in(station: Station, order: StationEvent, since: datetime) -> StationEv
     return station.events.get(pk=order.pk)
 
 
-def await_confirmation(event: StationEvent) -> bool:
-    """Wait until the station answers an order that has just been sent, or the order is stale."""
+def await_confirmation(event: StationEvent, age: float = 0) -> bool:
+    """Wait until the station answers an order that is `age` seconds old, or it is stale."""
     row = StationEvent.objects.filter(pk=event.pk)
     is_open = row.filter(kind=event.kind, is_confirmed=False).exists
-    stale_at = time.monotonic() + settings.UNLOCK_WITHIN_SECONDS
+    stale_at = time.monotonic() + settings.UNLOCK_WITHIN_SECONDS - age
     if event.station.has_controller:
         stale_at += protocol.CONTROLLER_SECONDS
     wait_until(event.pk, lambda: time.monotonic() > stale_at or not is_open())
@@ -99,7 +99,7 @@ def unlock_by_hand(
         idempotency.record_order(event.pk)
         named = {"for_person": person.pk} if person else {}
         trail.record(actor, Action.UNLOCK_ORDERED, station, order=event.pk, **named)
-    messaging.from_thread(messaging.unlock(station, event.pk, timezone.now()))
+    messaging.from_thread(messaging.unlock(station, event.pk, event.created_at))
     if not wait_until(event.pk, station.events.filter(pk=event.pk, is_confirmed=True).exists):
         message = f"{station} did not confirm the unlock, and the order has expired."
         raise Refusal("station_silent", message, HTTPStatus.SERVICE_UNAVAILABLE)
