@@ -2,6 +2,7 @@ import argparse
 import os
 import platform
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import (
@@ -30,9 +31,10 @@ def main() -> None:
     parser.add_argument("--peer-python", type=Path, help="a Python that has bob.bio.vein")
     parser.add_argument("--split", default="test", help="use train while changing the engine")
     parser.add_argument("--seconds", type=int, default=600, help="of steady load")
+    parser.add_argument("--kills", type=int, default=12, help="of each kind of process")
     options = parser.parse_args()
     engine, split = Engine.load(threads=1), options.split
-    parts = {
+    parts: dict[str, Callable[[], None]] = {
         "accuracy": lambda: accuracy.run(engine, _real_images(), split),
         "ablation": lambda: ablation.run(engine, _real_images(), split),
         "impostors": lambda: impostors.run(engine, _real_images(), split),
@@ -49,7 +51,7 @@ def main() -> None:
         "importing": importing.run,
         "load": lambda: load.run_embedded(options.seconds),
         "load-scaled-out": lambda: load.run_scaled_out(options.seconds),
-        "faults": faults.run,
+        "faults": lambda: faults.run(options.kills),
     }
     if set(options.parts) - parts.keys():
         parser.error(f"the parts are {', '.join(parts)}")

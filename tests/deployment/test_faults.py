@@ -16,14 +16,16 @@ from tests.support.frames import ADA, png
 from tests.support.processes import eventually, run
 
 
-@pytest.mark.parametrize(("is_scaled_out", "kills"), [(False, 4), (True, 8)])
-def test_kills_under_load_lose_and_double_nothing(request, is_scaled_out, kills):
+@pytest.mark.parametrize("is_scaled_out", [False, True])
+def test_kills_under_load_lose_and_double_nothing(request, receiver, is_scaled_out):
     url = request.getfixturevalue("postgres").new_database() if is_scaled_out else ""
     with running_site(url, workers=int(is_scaled_out)) as site:
-        ordeal = Ordeal(site, seed=1)
-        ordeal.run(kills)
+        ordeal = Ordeal(site, receiver, seed=1)
+        ordeal.run(kills=1)
         assert ordeal.faults() == []
-        assert min(len(ordeal.attempts), len(ordeal.enrolments), ordeal.unlocks) > 0
+        figures = ordeal.figures()
+        assert all(figures[name] for name in ("Enrolments", "Verifies", "Lockdowns"))
+        assert figures["Incidents told"] > 1
 
 
 def test_a_full_disk_an_overload_and_a_lost_database_never_give_a_match(tmp_path):
