@@ -11,6 +11,7 @@ from benchmarks import (
     console,
     door,
     faults,
+    fuzz,
     importing,
     impostors,
     load,
@@ -32,6 +33,7 @@ def main() -> None:
     parser.add_argument("--split", default="test", help="use train while changing the engine")
     parser.add_argument("--seconds", type=int, default=600, help="of steady load")
     parser.add_argument("--kills", type=int, default=12, help="of each kind of process")
+    parser.add_argument("--fuzz-seconds", type=int, default=120, help="for each kind of parser")
     options = parser.parse_args()
     engine, split = Engine.load(threads=1), options.split
     parts: dict[str, Callable[[], None]] = {
@@ -52,6 +54,7 @@ def main() -> None:
         "load": lambda: load.run_embedded(options.seconds),
         "load-scaled-out": lambda: load.run_scaled_out(options.seconds),
         "faults": lambda: faults.run(options.kills),
+        "fuzz": lambda: fuzz.run(options.fuzz_seconds),
     }
     if set(options.parts) - parts.keys():
         parser.error(f"the parts are {', '.join(parts)}")
