@@ -3,17 +3,16 @@
 import io
 import re
 import unicodedata
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from lzma import LZMAError
 from pathlib import Path, PurePath
 from typing import TypeVar
-from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZIP_LZMA, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
+from ml.archives import COMPRESSIONS, unpack
 from ml.arrays import Array
 from ml.errors import DataSetError, UnreadableImageError
 from ml.evaluation.layouts import label_paths
@@ -93,10 +92,10 @@ def read_archive(content: bytes) -> DataSet:
     def read(member: ZipInfo, name: PurePath) -> Array:
         try:
             check_file_size(member.file_size)
-            return decode_image(archive.read(member))
+            return decode_image(unpack(archive, member))
         except UnreadableImageError as error:
             raise UnreadableImageError(f"{name}: {error}") from error
-        except (BadZipFile, zlib.error, LZMAError, OSError, EOFError, ValueError) as error:
+        except BadZipFile as error:
             raise UnreadableImageError(f"{name}: The archive is damaged here.") from error
 
     members = {}
@@ -112,7 +111,7 @@ def read_archive(content: bytes) -> DataSet:
 def _check_can_be_unpacked(member: ZipInfo) -> None:
     if member.flag_bits & _IS_ENCRYPTED:
         raise DataSetError("The archive has a password. Make one without.")
-    if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED, ZIP_BZIP2, ZIP_LZMA):
+    if member.compress_type not in COMPRESSIONS:
         raise DataSetError(
             "The archive is compressed in a way that Carpus cannot read. Make one with the usual "
             "method, Deflate."

@@ -1,10 +1,10 @@
 """Files that travel inside a TFLite file, as a ZIP archive at its end, which LiteRT ignores."""
 
 import io
-import zlib
 from collections.abc import Mapping
 from zipfile import BadZipFile, ZipFile, ZipInfo, is_zipfile
 
+from ml.archives import unpack
 from ml.errors import MatcherError
 
 _MOST_BYTES = 90 * 2**20
@@ -22,9 +22,11 @@ def file_in(model: bytes, name: str) -> bytes | None:
     if not is_zipfile(io.BytesIO(model)):
         return None
     try:
-        with ZipFile(io.BytesIO(model)) as archive, archive.open(name) as file:
-            return file.read(_MOST_BYTES)
+        with ZipFile(io.BytesIO(model)) as archive:
+            if (member := archive.getinfo(name)).file_size > _MOST_BYTES:
+                raise MatcherError(f"The file's {name} is over {_MOST_BYTES >> 20} MB.")
+            return unpack(archive, member)
     except KeyError:
         return None
-    except (BadZipFile, zlib.error, RuntimeError, ValueError, EOFError) as error:
+    except (BadZipFile, NotImplementedError, ValueError) as error:
         raise MatcherError(f"The file is damaged where it holds {name}.") from error

@@ -1,17 +1,20 @@
 """Folders and archives as people make them."""
 
 import io
+import tracemalloc
 import unicodedata
 from pathlib import PurePath
-from zipfile import ZipFile
+from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml.errors import DataSetError, UnreadableImageError
+from benchmarks.fuzzing.damage import with_bomb
+from ml.errors import DataSetError, MatcherError, UnreadableImageError
 from ml.evaluation.datasets import label_images, read_archive
 from ml.evaluation.protocol import plan_for
+from ml.methods.associated_files import file_in
 
 
 def found(names):
@@ -142,4 +145,25 @@ def test_an_archive_that_cannot_be_read_says_why(content, cause):
 def test_a_damaged_member_is_named():
     [image] = read_archive(archive("a/1.png").replace(b"content", b"contempt"[:7])).images
     with pytest.raises(UnreadableImageError, match=r"^a/1.png: The archive is damaged here.$"):
+        image.read()
+
+
+@pytest.mark.parametrize("compression", [ZIP_DEFLATED, ZIP_BZIP2])
+def test_a_member_that_is_larger_than_it_says_is_refused_without_unpacking_it(compression):
+    content = with_bomb(archive(), "a/1.png", compression, megabytes=20)
+    tracemalloc.start()
+    try:
+        with pytest.raises((DataSetError, UnreadableImageError), match=r"damaged|compressed"):
+            read_archive(content).images[0].read()
+        with pytest.raises(MatcherError, match="damaged"):
+            file_in(content, "a/1.png")
+        assert tracemalloc.get_traced_memory()[1] < 5e6
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("flag", [0x20, 0x40])
+def test_a_member_with_a_feature_that_zipfile_lacks_is_named(flag):
+    [image] = read_archive(with_header_byte(archive("a/1.png"), 8, flag)).images
+    with pytest.raises(UnreadableImageError, match=r"^a/1.png: The archive is damaged"):
         image.read()

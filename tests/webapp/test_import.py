@@ -1,13 +1,15 @@
 import io
 import re
+import tracemalloc
 from datetime import date, datetime
-from zipfile import ZipFile
+from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
+from benchmarks.fuzzing.damage import with_bomb
 from tests.webapp.conftest import refusal, upload
 from webapp.people.models import Person
 
@@ -163,3 +165,15 @@ def test_an_unusable_file_names_its_cause(api, content, cause):
 def test_no_file_is_a_server_error(api, tail):
     content = b"ID,Name,Valid from,Groups\n1,Ada," + tail
     assert send(api, content, is_preview=True).status_code in (200, 400)
+
+
+@pytest.mark.parametrize("compression", [ZIP_DEFLATED, ZIP_BZIP2])
+def test_a_part_that_is_larger_than_it_says_is_refused_without_unpacking_it(api, compression):
+    content = with_bomb(workbook(), "xl/media/image1.png", compression, megabytes=40)
+    assert send(api, CLEAN, is_preview=True).status_code == 200
+    tracemalloc.start()
+    try:
+        assert refusal(send(api, content)) == (400, "unreadable_file")
+        assert tracemalloc.get_traced_memory()[1] < 20e6
+    finally:
+        tracemalloc.stop()

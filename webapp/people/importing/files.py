@@ -13,6 +13,7 @@ from zipfile import ZipFile
 
 from charset_normalizer import from_bytes
 
+from ml.archives import unpack
 from webapp.core.errors import Refusal
 
 _MAX_BYTES, _MAX_UNPACKED_BYTES = 25 * 2**20, 300 * 2**20
@@ -109,7 +110,7 @@ def _in_usual_namespaces(archive: ZipFile) -> tuple[bytes, bool]:
     has_formulas = False
     with ZipFile(copy := io.BytesIO(), "w") as written:
         for name in dict.fromkeys(archive.namelist()):
-            part = archive.read(name)
+            part = unpack(archive, archive.getinfo(name))
             for strict, usual in _USUAL_NAMESPACES.items():
                 part = part.replace(strict, usual)
             has_formulas |= any(tag in part for tag in (b"</f>", b":f>"))
