@@ -7,7 +7,7 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
 
 from benchmarks.fuzzing.damage import with_bomb
 from tests.webapp.conftest import refusal, upload
@@ -177,3 +177,10 @@ def test_a_part_that_is_larger_than_it_says_is_refused_without_unpacking_it(api,
         assert tracemalloc.get_traced_memory()[1] < 20e6
     finally:
         tracemalloc.stop()
+
+
+def test_rows_keep_their_numbers_after_a_long_gap(api):
+    book = load_workbook(io.BytesIO(workbook()))
+    book.worksheets[1]["B5000"] = "9"
+    book.save(file := io.BytesIO())
+    assert send(api, file.getvalue()).json()["detail"] == "Row 5000: The name is missing."

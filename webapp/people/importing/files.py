@@ -123,10 +123,16 @@ def _sheet_lines(values: Any, formulas: Any) -> Iterator[list[Cell]]:
         sheet.reset_dimensions()
         return sheet.iter_rows(max_col=_MOST_COLUMNS)
 
+    previous = None
     try:
         for row, typed in zip(
             rows(values), rows(formulas) if formulas else repeat(()), strict=False
         ):
+            # openpyxl gives one tuple for all missing rows. A stray format can leave a million.
+            if row is previous:
+                yield []
+                continue
+            previous = row
             line = ["" if cell.value is None else _shown(cell) for cell in row]
             for place, cell in enumerate(typed):
                 # A formula whose result is an empty text has the type "str".
