@@ -1,12 +1,17 @@
 """A site that tells nobody of its alerts still shows them."""
 
 import pytest
+from django.utils import timezone
 
 from tests.webapp.test_alerts import door, report  # noqa: F401
 from webapp.audit.models import Action
+from webapp.core.database import write_transaction
 from webapp.incidents.models import IncidentKind
 from webapp.incidents.reporting import report_incident
 from webapp.notifications.alerts import raise_alerts, undismissed
+from webapp.notifications.models import Outage
+from webapp.notifications.outages import watch_stations
+from webapp.stations.models import Station
 
 
 @pytest.fixture
@@ -44,3 +49,15 @@ def test_a_station_that_works_again_takes_its_own_alert_away(admin, door):  # no
         report_incident(kind, door.pk)
         raise_alerts()
         assert admin.get("/alerts/").text.count("Ward door is offline") == count
+
+
+def test_an_unplugged_card_reader_raises_an_alert(admin, door):  # noqa: F811
+    state = {"credential_digest": "paired", "channel": "up", "seen_at": timezone.now()}
+    with write_transaction():
+        Station.objects.update(reported={"keyboard_fault": "It is unplugged."}, **state)
+        watch_stations()
+        Outage.objects.update(seconds_down=60)
+        watch_stations()
+    raise_alerts()
+    assert "Ward door has a fault." in admin.get("/alerts/").text
+    assert "No reader or keypad" in admin.get("/stations/").text

@@ -25,7 +25,7 @@ def watch_stations() -> None:
 
 
 def _is_working(station: Station) -> bool:
-    return station.is_working and not station.controller_fault
+    return station.is_working and not (station.controller_fault or station.keyboard_fault)
 
 
 def _watched() -> QuerySet[Station]:

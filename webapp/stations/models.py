@@ -111,6 +111,11 @@ class Station(models.Model):
         return str(self.reported.get("controller_fault", "")) if self.is_online else ""
 
     @property
+    def keyboard_fault(self) -> str:
+        """What is wrong with its card reader or keypad."""
+        return str(self.reported.get("keyboard_fault", "")) if self.is_online else ""
+
+    @property
     def needs_update(self) -> bool:
         return bool(self.reported) and self.reported.get("release") != devicebridge.__version__
 
