@@ -1,5 +1,7 @@
 """The demo's door and its kiosk, in a real browser."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser import steps
@@ -110,6 +112,11 @@ def test_the_kiosk_and_the_log_follow_what_happens_at_the_demo_door(page, snap, 
         ):
             expect(page.locator("tbody tr", has_text=line)).to_have_count(1)
         snap("door-events")
+        page.get_by_role("link", name=re.compile(r"\d alerts")).click()
+        expect(page.get_by_text("Demo door was forced open.")).to_be_visible()
+        snap("door-alerts")
+        steps.press(page, "Dismiss all")
+        expect(page.get_by_text("No alerts")).to_be_visible()
         expect_kiosk("Out of service")
         network.is_down = False
         expect_kiosk("Card or PIN, please")
