@@ -51,7 +51,7 @@ def test_a_station_that_works_again_takes_its_own_alert_away(admin, door):  # no
         assert admin.get("/alerts/").text.count("Ward door is offline") == count
 
 
-def test_an_unplugged_card_reader_raises_an_alert(admin, door):  # noqa: F811
+def test_an_unplugged_card_reader_raises_an_alert(api, admin, door):  # noqa: F811
     state = {"credential_digest": "paired", "channel": "up", "seen_at": timezone.now()}
     with write_transaction():
         Station.objects.update(reported={"keyboard_fault": "It is unplugged."}, **state)
@@ -61,3 +61,5 @@ def test_an_unplugged_card_reader_raises_an_alert(admin, door):  # noqa: F811
     raise_alerts()
     assert "Ward door has a fault." in admin.get("/alerts/").text
     assert "No reader or keypad" in admin.get("/stations/").text
+    assert api.read(f"stations/{door.pk}/")["keyboard_fault"] == "It is unplugged."
+    assert f'working{{station="{door.pk}"}} 0.0' in api.get("/metrics").text

@@ -20,12 +20,8 @@ _LONGEST_STEP_SECONDS = 10
 
 
 def watch_stations() -> None:
-    if Outage.objects.exists() or not all(_is_working(station) for station in _watched()):
+    if Outage.objects.exists() or not all(station.is_healthy for station in _watched()):
         _update_outages()
-
-
-def _is_working(station: Station) -> bool:
-    return station.is_working and not (station.controller_fault or station.keyboard_fault)
 
 
 def _watched() -> QuerySet[Station]:
@@ -42,17 +38,17 @@ def _update_outages() -> None:
     for station in _watched():
         if outage := outages.get(station.pk):
             _update(outage, station)
-        elif not _is_working(station):
+        elif not station.is_healthy:
             Outage.objects.create(station=station)
 
 
 def _update(outage: Outage, station: Station) -> None:
-    if outage.is_reported and not _is_working(station) and not outage.seconds_steady:
+    if outage.is_reported and not station.is_healthy and not outage.seconds_steady:
         return
     now = timezone.now()
     step = min(max(0, (now - outage.seen_at).total_seconds()), _LONGEST_STEP_SECONDS)
     outage.seen_at = now
-    if _is_working(station):
+    if station.is_healthy:
         outage.seconds_steady += step
     else:
         outage.seconds_down, outage.seconds_steady = outage.seconds_down + step, 0

@@ -32,7 +32,7 @@ class _SiteCollector(Collector):
             "carpus_station_working", "1 if online and without a fault.", labels=["station"]
         )
         for station in Station.objects.exclude(credential_digest=""):
-            online.add_metric([str(station.pk)], station.is_working)
+            online.add_metric([str(station.pk)], station.is_healthy)
         yield online
         waiting = Delivery.objects.filter(state=Delivery.State.WAITING)
         for name, about, rows in (

@@ -116,6 +116,11 @@ class Station(models.Model):
         return str(self.reported.get("keyboard_fault", "")) if self.is_online else ""
 
     @property
+    def is_healthy(self) -> bool:
+        """Whether all its parts work, where `is_working` asks only about the camera."""
+        return self.is_working and not (self.controller_fault or self.keyboard_fault)
+
+    @property
     def needs_update(self) -> bool:
         return bool(self.reported) and self.reported.get("release") != devicebridge.__version__
 

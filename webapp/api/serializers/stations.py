@@ -46,6 +46,9 @@ class StationSerializer(serializers.Serializer[Any]):
     fault = serializers.CharField(source="reported.fault", read_only=True, allow_null=True)
     has_controller = serializers.BooleanField(read_only=True, help_text="It is an OSDP reader.")
     controller_fault = serializers.CharField(read_only=True)
+    keyboard_fault = serializers.CharField(
+        read_only=True, help_text="Of its card reader or keypad."
+    )
     needs_update = serializers.BooleanField(read_only=True)
     has_own_lamp = serializers.BooleanField(read_only=True, help_text="Its light check is off.")
     has_skin_check = serializers.SerializerMethodField()
