@@ -25,8 +25,11 @@ CONTROLLER_SECONDS = 3
 # The server closes a socket with this code when another one connects with the same credential.
 DISPLACED = 4409
 
-_Name: TypeAlias = Annotated[str, msgspec.Meta(max_length=100)]
-_Sentence: TypeAlias = Annotated[str, msgspec.Meta(max_length=1000)]
+# The server stores these, and PostgreSQL cannot store a NUL.
+_STORABLE = msgspec.Meta(pattern="^[^\0]*$")
+_Name: TypeAlias = Annotated[str, msgspec.Meta(max_length=100), _STORABLE]
+_Sentence: TypeAlias = Annotated[str, msgspec.Meta(max_length=1000), _STORABLE]
+_Input: TypeAlias = Annotated[str, msgspec.Meta(max_length=100)]
 _Bank: TypeAlias = Annotated[int, msgspec.Meta(gt=0, le=100_000)]
 _Seconds: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 _Names: TypeAlias = Annotated[tuple[_Name, ...], msgspec.Meta(max_length=16)]
@@ -135,7 +138,7 @@ class LookAgain(Message, frozen=True):
 class Hold(Message, frozen=True):
     """Tells a simulated camera whose wrist to hold up."""
 
-    subject: _Name
+    subject: _Input
 
 
 class Paired(Message, frozen=True):
@@ -214,11 +217,11 @@ class DoorEvent(Message, frozen=True):
 class CardRead(Message, frozen=True):
     """A card's number, as its reader typed it."""
 
-    number: _Name
+    number: _Input
 
 
 class PinTyped(Message, frozen=True):
-    pin: _Name
+    pin: _Input
 
     def __repr__(self) -> str:
         return "PinTyped(...)"

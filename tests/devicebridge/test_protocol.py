@@ -1,3 +1,5 @@
+import uuid
+
 import msgspec
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from devicebridge import protocol
 from devicebridge.errors import BridgeError, ProtocolError
 from devicebridge.link import socket_address
 
-_names = st.text(max_size=20)
+_names = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=20)
 REPORTS = st.one_of(
     st.builds(protocol.Status, st.booleans(), st.tuples(_names), _names, _names),
     st.builds(protocol.Preview, st.binary()),
@@ -44,3 +46,17 @@ def test_anything_else_is_refused(data):
 def test_plain_text_beyond_loopback_and_malformed_addresses_are_refused(server):
     with pytest.raises(BridgeError):
         socket_address(server, protocol.STATION_PATH)
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        protocol.Status(leds_on=False, fault="a\0"),
+        protocol.Status(leds_on=False, inputs=("\0\n",)),
+        protocol.CaptureFailed(uuid.uuid4(), "\0"),
+        protocol.NotUnlocked(uuid.uuid4(), "two\nlines\0"),
+    ],
+)
+def test_a_text_that_postgres_could_not_store_is_refused(report):
+    with pytest.raises(ProtocolError):
+        protocol.decode_report(protocol.encode(report))
