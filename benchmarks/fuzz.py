@@ -1,9 +1,11 @@
 """Feed each parser damaged and odd input, in a process with a cap on memory and time."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 from benchmarks.measure import table
 from benchmarks.running_site import new_site
@@ -28,7 +30,11 @@ def run(seconds: float) -> None:
             for name in parsers:
                 arguments = [name, str(seconds / len(parsers)), folder, site.key]
                 command = [sys.executable, "-m", "benchmarks.fuzzing.runner", *arguments]
-                output = subprocess.check_output(command, env=site.variables(), cwd=site.folder)
+                # The image libraries complain of each damaged file.
+                with Path(folder, f"{name}.log").open("w") as log:
+                    output = subprocess.check_output(
+                        command, env=site.variables(), cwd=site.folder, stderr=log
+                    )
                 found = json.loads(output)
                 counts = f"{found['inputs']:,}", f"{found['refused']:,}"
                 costs = f"{found['slowest']:.2f} s", f"{found['megabytes']:.0f} MB"
@@ -36,3 +42,4 @@ def run(seconds: float) -> None:
                 faults += found["faults"]
     if faults:
         sys.exit("\n".join([*faults, f"The inputs and tracebacks are in {folder}."]))
+    shutil.rmtree(folder)
