@@ -109,6 +109,13 @@ def test_any_changed_byte_of_a_backup_is_noticed(tmp_path_factory, data):
         archive.Archive(path, "passphrase").check()
 
 
+def test_a_backup_whose_last_record_overstates_its_length_is_damaged(tmp_path):
+    archive.write_archive(file := io.BytesIO(), "passphrase", [{"a": 1}])
+    (tmp_path / "file").write_bytes(file.getvalue()[:-17] + b"\x11" + file.getvalue()[-16:])
+    with pytest.raises(SiteError, match="damaged"):
+        archive.Archive(tmp_path / "file", "passphrase").check()
+
+
 def test_after_a_rotation_only_the_new_key_opens_the_site(history, machine):
     old = json.loads((machine / "key").read_text())
     # As a rotation that was cut short leaves it.

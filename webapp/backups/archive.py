@@ -64,7 +64,8 @@ class Archive:
         with self._path.open("rb") as file:
             file.seek(len(_MAGIC) + _SALT_BYTES)
             for number in count():
-                sealed = file.read(min(size, 2**30, int.from_bytes(file.read(4))))
+                length = int.from_bytes(file.read(4))
+                sealed = file.read(length) if length <= min(size - file.tell(), 2**30) else b""
                 try:
                     plain = self._cipher.decrypt(number.to_bytes(12), sealed, _MAGIC)
                 except InvalidTag:
