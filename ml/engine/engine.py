@@ -179,7 +179,7 @@ class Engine(Method[Template]):
         if cleaned := without_fixed_pattern(probe, others):
             samples = [without_fixed_pattern(each, others) or each.pattern for each in enrolment]
             return self._aligned(cleaned, samples)
-        if may_rest_on_dirt(probe, reference, match.alignment):
+        if may_rest_on_dirt(probe, enrolment, match.alignment):
             cleaned = without_fixed_pattern(probe, [reference])
         return self._aligned(cleaned, [each.pattern for each in enrolment]) if cleaned else match
 

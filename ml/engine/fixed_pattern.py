@@ -20,9 +20,11 @@ WITNESSES = 16
 _CELLS = unit_grid(GRID)
 # Shares of an alignment's agreement that is there already, with the two frames laid on each other.
 # Dirt holds an alignment exactly in place, and a hand seldom returns so exactly.
-_UNMOVED, _LOCKED = 0.5, 0.93
+_UNMOVED, _LOCKED = 0.5, 0.9
 # A hand that does return so agrees all over, and dirt only where it lies.
-_LEAST_LOCKED_CORRELATION = 0.78
+_LEAST_LOCKED_CORRELATION = 0.85
+# Dirt is also in place in the other samples, between which a hand moves a little.
+_IN_EVERY_SAMPLE = 0.7
 # Between strangers laid on each other with no search, the sum of products varies by about this
 # much for each root of a cell.
 _CHANCE = 1.7
@@ -34,18 +36,24 @@ _FADE = 1.5
 
 def is_unmoved(probe: Template, reference: Template, alignment: Alignment) -> bool:
     """Whether the alignment joins points that are at about the same place in both frames."""
-    return _share_in_place(probe, reference, alignment) > _UNMOVED
+    return _in_place(probe, reference).rough_merit > _UNMOVED * alignment.overlap.rough_merit
 
 
-def may_rest_on_dirt(probe: Template, reference: Template, alignment: Alignment) -> bool:
-    """What two frames alone can tell, when no witness has come through their window."""
-    is_patchy = alignment.overlap.correlation < _LEAST_LOCKED_CORRELATION
-    return is_patchy and _share_in_place(probe, reference, alignment) > _LOCKED
+def may_rest_on_dirt(probe: Template, enrolment: Sequence[Template], alignment: Alignment) -> bool:
+    """What these frames alone can tell, when no witness has come through their window."""
+    aligned, best = alignment.overlap, _in_place(probe, enrolment[alignment.reference])
+    return (
+        aligned.correlation < _LEAST_LOCKED_CORRELATION
+        and best.rough_merit > _LOCKED * aligned.rough_merit
+        and all(
+            _in_place(probe, sample).correlation > _IN_EVERY_SAMPLE * best.correlation
+            for sample in enrolment
+        )
+    )
 
 
-def _share_in_place(probe: Template, reference: Template, alignment: Alignment) -> float:
-    in_place = Overlap(_as_framed(probe, reference), reference.pattern)
-    return in_place.rough_merit / (alignment.overlap.rough_merit + 1e-6)
+def _in_place(probe: Template, reference: Template) -> Overlap:
+    return Overlap(_as_framed(probe, reference), reference.pattern)
 
 
 def without_fixed_pattern(template: Template, witnesses: Sequence[Template]) -> Pattern | None:

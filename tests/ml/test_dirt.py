@@ -30,8 +30,10 @@ def test_dirt_that_makes_strangers_match_counts_for_nothing_on_a_site(
     assert engine.compare_all(probes, enrolments)[STRANGERS].max() < 4
 
 
-def test_dirt_lets_no_stranger_match_the_first_person_behind_a_window(engine, dirty, probes):
-    alone = np.array([[engine.compare(probe, [sample]) for sample in dirty] for probe in probes])
+@pytest.mark.parametrize("captures", [[0], [0, 2, 3]])
+def test_dirt_lets_no_stranger_match_the_first_person_behind_a_window(engine, probes, captures):
+    enrolments = [[engine.extract(through_dirt(wrist, n)) for n in captures] for wrist in WRISTS]
+    alone = np.array([[engine.compare(probe, each) for each in enrolments] for probe in probes])
     assert alone[STRANGERS].max() < engine.threshold
 
 
