@@ -1,7 +1,7 @@
 """Lay a probe over the best sample of an enrolment."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,7 @@ _ASKEW = PosedGrids(
     _COARSE.size, poses(((-20, -10, 10, 20), _SCALES, (0,)), ((-5, 5), (0.94, 1.065), (-18, 18)))
 )
 _CANDIDATES = {_UPRIGHT: 1, _ASKEW: 2}
+_MORE_ALIGNMENTS = 6
 # Unrefined, the worst of the training hands has a rough merit of 2.1 against its own enrolment.
 _WORTH_REFINING = 1.5
 # Strangers reach a rough merit of about 4. From this one up, no better pose is looked for.
@@ -92,6 +93,16 @@ def align(probe: Pattern, references: Sequence[Pattern]) -> Alignment:
         if candidate.rough_merit > _BEYOND_DOUBT:
             break
     return max(candidates, key=lambda candidate: candidate.rough_merit)
+
+
+def more_alignments(probe: Pattern, references: Sequence[Pattern]) -> list[Alignment]:
+    """The likeliest few when each sample is searched apart, which takes several times as long."""
+    found = [
+        replace(candidate, reference=place)
+        for place, reference in enumerate(references)
+        for candidate in _candidates(probe, [reference])
+    ]
+    return sorted(found, key=lambda candidate: -candidate.rough_merit)[:_MORE_ALIGNMENTS]
 
 
 def _candidates(probe: Pattern, references: Sequence[Pattern]) -> Iterator[Alignment]:

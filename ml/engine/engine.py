@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 
 from ml.arrays import Array, to_bytes
 from ml.engine import quality
-from ml.engine.align import Alignment, Pattern, align
+from ml.engine.align import Alignment, Pattern, align, more_alignments
 from ml.engine.batch import compare_in_blocks
 from ml.engine.comparator import merit_of
 from ml.engine.embedding import embed, embed_poses
@@ -30,8 +30,11 @@ _Key = TypeVar("_Key")
 _AGREEMENT = 3.5
 # A lower score opens nothing, so it is not worth a look at other people's templates.
 _WORTH_CHECKING = 3.0
-# Nor is a score that opens everything, from an alignment that has moved off any dirt.
-_AMPLE = 9.0
+# One stranger in a hundred reaches the first, and the second opens everything. Between them it pays
+# to look for a better alignment.
+_LEAST_DOUBTFUL_MERIT, _AMPLE_MERIT = 1.65, 4.2
+# About what so many more tries give a stranger by chance.
+_PRICE_OF_MORE_ALIGNMENTS = 0.2
 
 
 @dataclass(frozen=True)
@@ -170,22 +173,31 @@ class Engine(Method[Template]):
         enrolment: Sequence[Template],
         witnesses: Callable[[], Sequence[Template]],
     ) -> Match:
-        reference = enrolment[match.sample]
-        if match.score < _WORTH_CHECKING or (
-            match.score > _AMPLE and not is_unmoved(probe, reference, match.alignment)
-        ):
+        if match.score < _WORTH_CHECKING:
             return match
-        others = witnesses()
-        if cleaned := without_fixed_pattern(probe, others):
-            samples = [without_fixed_pattern(each, others) or each.pattern for each in enrolment]
-            return self._aligned(cleaned, samples)
+        reference = enrolment[match.sample]
+        dirt_could_help = is_unmoved(probe, reference, match.alignment)
+        if match.merit > _AMPLE_MERIT and not dirt_could_help:
+            return match
+        clean = partial(without_fixed_pattern, witnesses=witnesses(), may_mask=dirt_could_help)
+        if cleaned := clean(probe):
+            return self._aligned(cleaned, [clean(each) or each.pattern for each in enrolment])
         if may_rest_on_dirt(probe, enrolment, match.alignment):
             cleaned = without_fixed_pattern(probe, [reference])
         return self._aligned(cleaned, [each.pattern for each in enrolment]) if cleaned else match
 
     def _aligned(self, probe: Pattern, samples: Sequence[Pattern]) -> Match:
-        alignment = align(probe, samples)
-        merit = self.merit(alignment)
+        best = self._scored(align(probe, samples))
+        if _LEAST_DOUBTFUL_MERIT < best.merit < _AMPLE_MERIT:
+            for alignment in more_alignments(probe, samples):
+                match = self._scored(alignment, _PRICE_OF_MORE_ALIGNMENTS)
+                best = max(best, match, key=lambda each: each.merit)
+                if best.merit > _AMPLE_MERIT:
+                    break
+        return best
+
+    def _scored(self, alignment: Alignment, price: float = 0) -> Match:
+        merit = self.merit(alignment) - price
         return Match(float(self.model.calibration.evidence(merit)), merit, alignment)
 
     def merit(self, alignment: Alignment) -> float:

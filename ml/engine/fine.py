@@ -12,7 +12,7 @@ from ml.engine.surface import CHANNELS, Surface, dot_channels
 from ml.engine.warp import TERMS, Warp, grid_terms
 
 # How hard each term of the warp (1, x, y, xx, xy, yy) and the roll are held to the coarse ones.
-_STIFFNESS = np.array([0.0, 0.015, 0.015, 0.05, 0.05, 0.05] * 2 + [0.001])
+_STIFFNESS = np.array([0.0, 0.015, 0.015, 0.0125, 0.0125, 0.0125] * 2 + [0.001])
 _DAMPING = np.array([1e-3] * 2 * TERMS + [2e-4])
 _RESTRAINT = np.diag(_STIFFNESS + _DAMPING)
 # Noise in the reference's gradients makes a plain Gauss-Newton step too short.

@@ -56,11 +56,16 @@ def _in_place(probe: Template, reference: Template) -> Overlap:
     return Overlap(_as_framed(probe, reference), reference.pattern)
 
 
-def without_fixed_pattern(template: Template, witnesses: Sequence[Template]) -> Pattern | None:
-    """The template without what other people's frames share with it. None if they share nothing."""
+def without_fixed_pattern(
+    template: Template, witnesses: Sequence[Template], *, may_mask: bool = True
+) -> Pattern | None:
+    """The template without what other people's frames share with it. None if they share nothing.
+
+    What only a few share is masked. That may be chance, and costs a true probe much of its skin.
+    """
     pattern = template.pattern
     sharing = _sharing(pattern, [_as_framed(w, template) for w in witnesses if w.to_frame.any()])
-    if not sharing:
+    if len(sharing) < (1 if may_mask else _ENOUGH_TO_SUBTRACT):
         return None
     total = np.sum([each.descriptors for each in sharing], axis=0)
     seen = np.sum([each.mask for each in sharing], axis=0)
