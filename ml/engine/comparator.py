@@ -15,8 +15,9 @@ PATCHES, PATCH_FEATURES, SIZE_FEATURES = 20, 22, 5
 # In full, the correction flattens ordinary strangers and leaves the rare look-alike standing out.
 # At this share their merits still thin out exponentially, as the calibration assumes.
 _SHARE_OF_CORRECTION = 0.5
-# A crop is magnified, so it holds few, large veins, on which strangers agree more often.
-_CROP_DISCOUNT = 0.76
+# A crop is magnified, so it holds few, large veins, on which strangers agree more often. This line
+# lays the tail of their merits on that of narrow wrists, so that one calibration suits both.
+_CROP_OFFSET, _CROP_SLOPE = 0.76, 0.55
 # Four strangers in five stay under this rough merit, and no finer alignment lifts one to a score
 # that matters. They get the merit that is usual for it, which halves the time of a search.
 _HOPELESS, _MERIT_PER_ROUGH_MERIT = 1.9, 0.65
@@ -32,7 +33,7 @@ def merit_of(alignment: Alignment, comparator: Network) -> float:
         patches, sizes = comparator_input(alignment)
         correction = float(comparator(patches, sizes=sizes)["correction"][0])
         merit = alignment.overlap.merit + _SHARE_OF_CORRECTION * correction
-    return _CROP_DISCOUNT * merit if alignment.has_crop else merit
+    return _CROP_OFFSET + _CROP_SLOPE * merit if alignment.has_crop else merit
 
 
 def comparator_input(alignment: Alignment) -> tuple[Array, Array]:

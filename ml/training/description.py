@@ -22,6 +22,7 @@ from ml.training.pairs import Pair, capture_pairs, overlap_of, turn_of
 from ml.training.rivals import Rivals
 
 _PAIRS_A_ROUND = 400
+_FLIPS = ((), (0,), (1,), (0, 1))
 # In cells. An alignment of mates that is this close to the truth is finer than the truth.
 _NEAR = 2
 
@@ -59,7 +60,7 @@ def _round(
 ) -> Iterator[Batch]:
     pairs = list(islice(capture_pairs(material, locator, unet, rng), size))
     look_alikes = list(_look_alikes(pairs, model, rng))
-    for axes in ((0,), (1,)) if rng.random() < 0.5 else ((), (0, 1)):
+    for axes in _FLIPS:
         batch: list[_Example] = []
         for place in rng.permutation(len(look_alikes)):
             # One hand twice in a batch would count as a stranger to itself.

@@ -51,8 +51,11 @@ def build_encoder() -> keras.Model:
     """The Siamese network's one encoder. Its view is too narrow to learn a hand by heart."""
     image = keras.Input((CANVAS, CANVAS, 3), name="image")
     half = _conv(_conv(image, 32, strides=2, size=4), 32)
-    quarter = _conv(_conv(half, 48, strides=2, size=2), 48)
-    half = _conv(_merge(_conv(quarter, 48), half), 32)
+    quarter = _conv(_conv(_conv(half, 48, strides=2, size=2), 48), 48)
+    eighth = _conv(_conv(quarter, 64, strides=2, size=2), 64)
+    quarter += _residual(_conv(quarter + layers.UpSampling2D()(_residual(eighth, 48)), 64), 48)
+    half = _conv(_merge(quarter, half), 32)
+    half += _residual(_conv(half, 32), 32)
     descriptors = layers.Conv2D(CHANNELS, 1, dtype="float32")(half)
     skin = layers.AveragePooling2D(2, dtype="float32")(image[..., 2:])
     return keras.Model(image, {"descriptors": EvenContrast(dtype="float32")(descriptors, skin)})
@@ -109,6 +112,11 @@ def _conv(features: Tensor, filters: int, *, strides: int = 1, size: int = 3) ->
         filters, size, strides, "same", activation="relu", kernel_initializer="he_normal"
     )
     return convolution(features)
+
+
+def _residual(features: Tensor, filters: int) -> Tensor:
+    """The end of a branch that starts out adding nothing."""
+    return layers.Conv2D(filters, 1, kernel_initializer="zeros")(features)
 
 
 def _merge(deep: Tensor, skip: Tensor) -> Tensor:
