@@ -25,6 +25,22 @@ from webapp.backups import archive
 from webapp.site import SiteError
 
 RELEASES = sorted((Path(__file__).parents[1] / "stored").glob("*/"))
+OPEN_WHAT_IS_SEALED = """
+from ml import Template
+from ml.images import decode_image
+from webapp.people import pins
+assert pins.check_pin(Person.objects.get(card_number="12:4711"), pins.hash_pin("2580")) is None
+assert Recipient.objects.get().unseal("url").endswith(b"/doors")
+assert Webhook.objects.get().unseal("secret").startswith(b"whsec_")
+sign_in = SignInSettings.current()
+assert (sign_in.issuer, sign_in.requires_second_factor) == ("https://login.example.org", True)
+assert sign_in.unseal("sealed_secret") == b"not a secret"
+template = Sample.objects.first().unseal("template")
+assert template[:4] == b"CPT\\2"
+assert Template.from_bytes(template).to_frame.any()
+assert decode_image(StudyImage.objects.get().unseal("image")).any()
+print("Opened")
+"""
 
 
 @pytest.fixture(scope="module")
@@ -191,11 +207,15 @@ def test_what_each_release_stored_opens_on_postgres(release, form, postgres, tmp
 
 
 def assert_opens_and_matches(release, folder, **variables):
-    with serving(folder, new_key(folder, **variables), **variables) as api:
+    key, is_first = new_key(folder, **variables), release.name == "0.1.0"
+    if not is_first:
+        assert carpus(folder, "shell", "-c", OPEN_WHAT_IS_SEALED, **variables).endswith("Opened\n")
+    with serving(folder, key, **variables) as api:
+        if not is_first:
+            assert_has_its_rules_and_door_log(api)
         names = {person["id"]: person["name"] for person in api.get("people/").json()["results"]}
         # An upgrade deletes nothing by itself.
-        leaver_days = None if release.name == "0.1.0" else 90
-        assert api.get("settings/").json()["leaver_days"] == leaver_days
+        assert api.get("settings/").json()["leaver_days"] == (None if is_first else 90)
         [old] = api.get("attempts/").json()["results"]
         assert api.get(f"attempts/{old['id']}/pictures/overlay/").status_code == 200
         answers = [api.identify(p.read_bytes()).json() for p in sorted(release.glob("probes/*"))]
@@ -205,3 +225,24 @@ def assert_opens_and_matches(release, folder, **variables):
             ("no_match", None),
         ]
         assert api.get("audit/verify/").json()["problems"] == []
+
+
+def assert_has_its_rules_and_door_log(api):
+    def listed(path, *fields):
+        return [tuple(row[name] for name in fields) for row in api.get(path).json()["results"]]
+
+    def why_ada_is_denied(at):
+        return dict(listed(f"stations/{stations['Door']}/people/?at={at}", "name", "reason"))["Ada"]
+
+    stations = dict(listed("stations/", "name", "id"))
+    # A Monday, early and in hours, and the holiday after it.
+    times = ("2030-05-06T07:00", "2030-05-06T09:00", "2030-05-07T09:00")
+    assert list(map(why_ada_is_denied, times)) == ["out_of_hours", None, "out_of_hours"]
+    assert listed("lockdown/", "station") == [(stations["Store"],)]
+    assert ("Desk", "recogniser", [stations["Door"]]) in listed("keys/", "name", "role", "stations")
+    assert listed("recipients/", "name", "kinds") == [("Phone", ["door.fire_alarm"])]
+    assert listed(f"door-events/?station={stations['Door']}", "kind", "name", "is_confirmed") == [
+        ("fire", None, True),
+        ("forced", None, True),
+        ("card_and_pin", "Cy", True),
+    ]
