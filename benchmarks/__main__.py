@@ -10,6 +10,7 @@ from benchmarks import (
     accuracy,
     console,
     door,
+    erasing,
     faults,
     fuzz,
     importing,
@@ -38,6 +39,7 @@ def main() -> None:
     engine, split = Engine.load(threads=1), options.split
     parts: dict[str, Callable[[], None]] = {
         "accuracy": lambda: accuracy.run(engine, _real_images(), split),
+        "evaluate": lambda: accuracy.run_timed(_real_images(), split),
         "ablation": lambda: ablation.run(engine, _real_images(), split),
         "impostors": lambda: impostors.run(engine, _real_images(), split),
         "methods": lambda: methods.run(_real_images(), split),
@@ -50,6 +52,7 @@ def main() -> None:
         "skin": skin.run,
         "console": console.run,
         "many-doors": many_doors.run,
+        "erasing": erasing.run,
         "importing": importing.run,
         "load": lambda: load.run_embedded(options.seconds),
         "load-scaled-out": lambda: load.run_scaled_out(options.seconds),

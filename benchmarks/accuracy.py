@@ -1,10 +1,12 @@
 """The error rates on each set, as `carpus evaluate` finds them."""
 
+import subprocess
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import SETS, table
+from benchmarks.measure import SETS, stopwatch, table
+from benchmarks.running_site import CARPUS, clean_environment
 from ml import Engine
 from ml.evaluation import evaluate
 from ml.evaluation.datasets import read_data_set
@@ -37,6 +39,16 @@ def run(engine: Engine, data: Path, split: str) -> None:
             f"{rates['EER']:.2%}",
             f"{rates['FNMR at FMR 0.01%']:.1%}",
         )
+
+
+def run_timed(data: Path, split: str) -> None:
+    row = table("Set", "`carpus evaluate`, as a whole process")
+    for name in ("hands", "wrists"):
+        taken: list[float] = []
+        with stopwatch(taken):
+            command = [str(CARPUS), "evaluate", str(data / name / split)]
+            subprocess.run(command, env=clean_environment(), check=True, capture_output=True)
+        row(f"`{name}`", f"{taken[0] / 1000:.1f} s")
 
 
 def share_under(evaluation: Evaluation, score: float) -> float:
