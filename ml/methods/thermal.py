@@ -42,7 +42,7 @@ class ThermalEngine(Engine):
     """
 
     name = "carpus:thermal"
-    threshold = 5.7
+    threshold = 6.9
     # Faces come registered, so all of them agree in place.
     minds_dirt = False
 
