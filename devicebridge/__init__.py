@@ -1,3 +1,3 @@
 """The daemon on a station: it owns the camera and the LEDs, and dials out to the server."""
 
-__version__ = "0.1.0.dev0"
+__version__ = "0.2.0.dev0"
