@@ -37,7 +37,7 @@ const WORDS = {
   denied: ["No entry", "Please ask a member of staff."],
   retry: ["Try again", ""],
   recognised: ["Recognised", "This station does not open a door."],
-  unconfirmed: ["The door did not answer", "Take your arm away and try again, or ask a member of staff."],
+  unconfirmed: ["The door did not answer", "Step back and try again, or ask a member of staff."],
 };
 
 let socket;
