@@ -91,7 +91,6 @@ class Server:
 def tune_interpreter() -> None:
     """Tune garbage collection and thread switching. Call it once everything is loaded."""
     gc.freeze()
-    gc.set_threshold(20_000)
     # The engine gives up the interpreter's lock hundreds of times a frame, and waits each time.
     sys.setswitchinterval(0.001)
 

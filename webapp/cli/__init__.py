@@ -5,6 +5,7 @@ those which only read images start quickly and never open a site.
 """
 
 import argparse
+import gc
 import os
 import sys
 from importlib import import_module
@@ -41,6 +42,8 @@ _DJANGO_COMMANDS = {
 
 
 def main() -> int:
+    # At the default of 700, a quarter of a start goes on looking for garbage among the imports.
+    gc.set_threshold(20_000)
     parser = argparse.ArgumentParser("carpus", description="Contactless wrist-vein recognition.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
