@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -10,6 +11,15 @@ pytest_plugins = ["tests.support.pages"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+# The tests start hundreds of processes, and each would compile the same modules again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+gc.set_threshold(20_000)
+
+
+def pytest_collection_finish():
+    """Spare every later garbage collection the walk through all that the tests import."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

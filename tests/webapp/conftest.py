@@ -3,8 +3,10 @@ import subprocess
 
 import pytest
 from django.conf import settings as django_settings
+from django.contrib.contenttypes.management import create_contenttypes
 from django.core.cache import cache
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models.signals import post_migrate
 from django.test import Client
 
 from tests.support.frames import png
@@ -19,6 +21,9 @@ from webapp.workers import running_workers
 @pytest.fixture(scope="session")
 def worker(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock():
+        # A real site has neither table filled, and Django would fill them again after each test.
+        post_migrate.disconnect(create_contenttypes)
+        post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
         create_site_record()
         running = running_workers()
         running.__enter__()
