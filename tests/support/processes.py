@@ -60,7 +60,8 @@ class Process:
         return re.findall(r"LED pin GPIO17 is (on|off)", self.output)
 
     def wait_for(self, pattern):
-        eventually(lambda: re.search(pattern, self.output) or not self._reader.is_alive())
+        # Beside several browsers, a start can take over a minute.
+        eventually(lambda: re.search(pattern, self.output) or not self._reader.is_alive(), 240)
         found = re.search(pattern, self.output)
         assert found, self.output
         return found[0]
