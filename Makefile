@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/runtime-installed
 	@$(BIN)/carpus demo $(if $(PORT),--port $(PORT))
 
+# More workers than cores, as many tests wait on timers. tests/conftest.py orders the files.
 test: .venv/all-installed
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # As root, with debootstrap and systemd-nspawn.
 test-systemd: .venv/all-installed

@@ -1,5 +1,6 @@
 import gc
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,17 @@ settings.load_profile("seeded")
 # The tests start hundreds of processes, and each would compile the same modules again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 gc.set_threshold(20_000)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Start with the long files, so that no worker is left alone with one at the end.
+
+    Those with the fewest tests start the most processes. Taking them by that number also mixes the
+    folders, so that the workers do not all drive a browser at once.
+    """
+    sizes = Counter(item.path for item in items)
+    items.sort(key=lambda item: (item.path.parent.name == "webapp", sizes[item.path], item.path))
 
 
 def pytest_collection_finish():
