@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from uuid import UUID
 
 from benchmarks.measure import table
 from benchmarks.running_site import RunningSite, running_site
@@ -52,7 +53,7 @@ def _count(site: RunningSite, rows: str) -> int:
         return int(database.execute(f"SELECT count(*) FROM {rows}").fetchone()[0])
 
 
-def _fill(colleague: str, frames: int) -> None:
+def _fill(colleague: UUID, frames: int) -> None:
     from webapp.attempts.models import Attempt, Probe
     from webapp.core.database import write_transaction
     from webapp.enrolments.models import Sample
@@ -75,4 +76,4 @@ def _fill(colleague: str, frames: int) -> None:
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
     open_database()
-    _fill(sys.argv[1], int(sys.argv[2]))
+    _fill(UUID(sys.argv[1]), int(sys.argv[2]))
