@@ -20,9 +20,11 @@ from ml.synthetic import synthetic_frame
 
 _SECONDS = 20
 _CLICK_TO_VERDICT = """() => new Promise(resolve => {
-    document.addEventListener("htmx:afterSwap", () => requestAnimationFrame(
-        () => resolve([Date.now(), document.querySelector(".verdict h2").innerText])
-    ), {once: true});
+    // Other parts of the page refresh themselves too.
+    document.querySelector("#outcome").addEventListener("htmx:afterSwap", () => {
+        const verdict = document.querySelector(".verdict h2").textContent;
+        requestAnimationFrame(() => resolve([Date.now(), verdict]));
+    }, {once: true});
     document.querySelector("[data-capture]").click();
 })"""
 
@@ -110,7 +112,7 @@ def _decide(site: RunningSite, person: str, bridge: Service) -> list[float]:
             page.wait_for_timeout(500)
             page.wait_for_selector("[data-capture]:enabled")
             shown, verdict = page.evaluate(_CLICK_TO_VERDICT)
-            assert verdict == "Match"
+            assert verdict == "Match", verdict
             times.append(shown)
     captured = map(float, re.findall(r"Captured at (\S+)", bridge.log.read_text()))
     return [end - 1000 * start for start, end in zip(captured, times, strict=True)]
