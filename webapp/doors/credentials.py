@@ -80,10 +80,10 @@ def handle_credential(
         shown = Decision.RETRY
     if station is None:
         return False
-    if shown not in (kiosk.WRIST_NEXT, kiosk.PIN_NEXT):
-        signal = protocol.Signal(shown in (kiosk.WELCOME, kiosk.RECOGNISED))
-        messaging.from_thread(messaging.command(station, signal))
-    messaging.from_thread(messaging.show_on_kiosks(station, str(shown)))
+    if shown in (kiosk.WRIST_NEXT, kiosk.PIN_NEXT):
+        messaging.from_thread(messaging.show_on_kiosks(station, shown))
+    else:
+        kiosk.show_result(station, shown)
     return shown == kiosk.WRIST_NEXT
 
 

@@ -2,10 +2,12 @@
 
 from django.utils import timezone
 
+from devicebridge import protocol
 from webapp.access.rule import why_denied
 from webapp.attempts.models import Decision
 from webapp.core.models import SiteRecord
 from webapp.people.pins import PinDenial
+from webapp.stations import messaging
 from webapp.stations.models import Station, StationEvent
 
 # Shown only once the station has confirmed that the door is unlocked.
@@ -16,6 +18,15 @@ UNCONFIRMED = "unconfirmed"
 # A wrist has come before the card or the PIN that the door asks for.
 CREDENTIAL_FIRST = "credential_first"
 WRIST_NEXT, PIN_NEXT = "wrist_next", "pin_next"
+
+
+def show_result(
+    station: Station, state: str, advice: str = "", again_in: float | None = None
+) -> None:
+    """Signal a result at the station, and show it on its kiosks."""
+    signal = protocol.Signal(state in (WELCOME, RECOGNISED), again_in)
+    messaging.from_thread(messaging.command(station, signal))
+    messaging.from_thread(messaging.show_on_kiosks(station, str(state), advice))
 
 
 def state_of_order(order: StationEvent | None) -> str:

@@ -8,7 +8,6 @@ from uuid import UUID
 from django.conf import settings
 from django.utils import timezone
 
-from devicebridge import protocol
 from webapp.attempts.models import RECOGNISED, Attempt, Decision
 from webapp.attempts.services import prepare_attempt, submit_attempt
 from webapp.core import jobs
@@ -72,8 +71,7 @@ def _identify_and_show_result(station_id: UUID, stay: Stay, pending: PendingCred
         pin_digest = b""
     elif not (claimed or pin_digest):
         # Nothing is captured, so that nobody can try a print to learn whether it would match.
-        messaging.from_thread(messaging.command(station, protocol.Signal(is_match=False)))
-        messaging.from_thread(messaging.show_on_kiosks(station, kiosk.CREDENTIAL_FIRST))
+        kiosk.show_result(station, kiosk.CREDENTIAL_FIRST)
         return
     # On a further try, the advice stays up.
     if not stay.tries:
@@ -100,9 +98,7 @@ def _identify_and_show_result(station_id: UUID, stay: Stay, pending: PendingCred
         again_in = None
     if decision not in RECOGNISED:
         advice = f"{advice} {_TRY_AGAIN}".strip() if again_in is None else advice or _KEEP_TRYING
-    signal = protocol.Signal(shown in (kiosk.WELCOME, kiosk.RECOGNISED), again_in)
-    messaging.from_thread(messaging.command(station, signal))
-    messaging.from_thread(messaging.show_on_kiosks(station, str(shown), advice))
+    kiosk.show_result(station, shown, advice, again_in)
 
 
 def _identify_and_unlock(
